@@ -9,6 +9,7 @@ import json
 import math
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
+
+import pytest
 
 Row = dict[str, Any]
 """A line of the trace, or an entry of `explain --json`."""
@@ -74,6 +77,12 @@ def execute(
     if must_succeed and process.returncode:
         raise CommandFailed(f"{' '.join(words)}\nexited with {process.returncode}\n{errors[-4000:]}")
     return subprocess.CompletedProcess(words, process.returncode, output, errors)
+
+
+def require(*programs: str) -> None:
+    """Skip a test whose programs are not installed, except where CI has promised to install them."""
+    if missing := [program for program in programs if not shutil.which(program)]:
+        (pytest.fail if os.environ.get("CI_NEEDS_ALL") else pytest.skip)(f"{', '.join(missing)} is not installed")
 
 
 def write(folder: Path, text: str, name: str = "program.c") -> Path:

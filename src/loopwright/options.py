@@ -36,6 +36,50 @@ class UserConcept:
     thread_safe: bool
 
 
+SWITCHES = {
+    "library": "hand recognised algorithms to BLAS",
+    "threads": "share loops among the cores",
+    "tiles": "cut loops into tiles that fit the caches",
+    "registers": "keep a block of results in vector registers",
+    "reorder": "move loops inside others, whole or in strips",
+    "copies": "copy data into a better layout",
+}
+"""What the planner may be told not to do. Each is a field of `Choices`, and a key in `loopwright.toml`."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user allows for one loop. No choice can make a result wrong."""
+
+    optimize: bool = True
+    fp: Literal["default", "strict"] = "default"
+    variant: int | None = None
+    """An index into `VARIANTS`, which overrides tuning."""
+    library: bool = True
+    threads: bool = True
+    tiles: bool = True
+    registers: bool = True
+    reorder: bool = True
+    copies: bool = True
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Changes the choices for the loops that it selects, and for those inside them. None selects everything."""
+
+    changes: Mapping[str, bool | int | str]
+    """New values for fields of `Choices`."""
+    file: str | None = None
+    """An absolute path, which may hold wildcards."""
+    function: str | None = None
+    """A name, which may hold wildcards."""
+    loop: int | None = None
+    """A `Finding.number`."""
+    line: int | None = None
+    origin: str = ""
+    """Where it is written, for messages."""
+
+
 @dataclass(frozen=True)
 class Options:
     fp: Literal["default", "strict"] = "default"
@@ -50,6 +94,9 @@ class Options:
     """The CBLAS library to use instead of the one that is installed with Loopwright: a name, a file, or `none`."""
 
     concepts: tuple[UserConcept, ...] = ()
+
+    rules: tuple[Rule, ...] = ()
+    """Later ones win, and pragmas win over all."""
 
     tuning: Mapping[str, int] | None = None
     """The variant for each kernel's fingerprint. With None, no fingerprints are taken."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from loopwright.options import Choices
 from loopwright.source.syntax import Span
 
 
@@ -52,6 +53,16 @@ class Finding:
     """What tuning knows its kernel by; one for each instance of a template."""
     variant: int = 0
     """The winner of tuning that is compiled in."""
+    number: int = 0
+    """Its place among the loops of its function, from 1. A rule in `loopwright.toml` knows it by that."""
+    choices: Choices = field(default_factory=Choices)
+    """Those that it was planned under."""
+    switches: tuple[str, ...] = ()
+    """The names in `SWITCHES` that bear on it: those that its plan uses, and those that are off."""
+    seconds: float | None = None
+    """Its measured time in the original program, with what it calls."""
+    share: float | None = None
+    """That time, as a fraction of the whole run."""
 
 
 @dataclass(frozen=True)
@@ -66,3 +77,7 @@ class Translation:
     """Internal errors that cost some loops."""
     headers: Mapping[Path, bytes] = field(default_factory=dict)
     """The user's headers that have calls too, by their real paths. They suit only this `source`."""
+    consulted: tuple[Path, ...] = ()
+    """Other sources that were searched for helpers' bodies. A change to one may change the translation."""
+    borrowed: tuple[Path, ...] = ()
+    """Those whose bodies went into kernels, with their headers."""
