@@ -147,11 +147,11 @@ def spell(items: Sequence[Flag | Input]) -> list[str]:
     return words
 
 
-def parse(arguments: Sequence[str], driver: Language = "c") -> CommandLine:
-    """`driver` is the language of the compiler's command: g++ reads `.c` files as C++."""
+def parse(arguments: Sequence[str], driver: Language = "c", folder: Path = Path()) -> CommandLine:
+    """`driver` is the language of the compiler's command: g++ reads `.c` files as C++. It runs in `folder`."""
     items: list[Flag | Input] = []
     output = language = None
-    words = _expanded(arguments, _RESPONSE_DEPTH)
+    words = _expanded(arguments, folder, _RESPONSE_DEPTH)
     for word in words:
         if word == "-" or not word.startswith("-"):
             items.append(_input(word, language, driver))
@@ -195,20 +195,20 @@ def _input(name: str, language: str | None, driver: Language) -> Input:
     return Source(name, "c++") if language == "c++" else Input(name, language)
 
 
-def _expanded(arguments: Sequence[str], depth: int) -> Iterator[str]:
+def _expanded(arguments: Sequence[str], folder: Path, depth: int) -> Iterator[str]:
     """Each `@file` replaced by its words. One that is no plain file stays: reading a pipe would drain it."""
     for argument in arguments:
-        text = _response_text(argument[1:]) if depth and argument.startswith("@") else None
+        text = _response_text(folder / argument[1:]) if depth and argument.startswith("@") else None
         if text is None:
             yield argument
         else:
             words = [_RESPONSE_QUOTING.sub(_unquoted, word) for word in _RESPONSE_WORD.findall(text)]
-            yield from _expanded(words, depth - 1)
+            yield from _expanded(words, folder, depth - 1)
 
 
-def _response_text(name: str) -> str | None:
+def _response_text(path: Path) -> str | None:
     try:
-        return os.fsdecode(Path(name).read_bytes()) if Path(name).is_file() else None
+        return os.fsdecode(path.read_bytes()) if path.is_file() else None
     except OSError:
         return None
 
