@@ -101,6 +101,9 @@ class Options:
     tuning: Mapping[str, int] | None = None
     """The variant for each kernel's fingerprint. With None, no fingerprints are taken."""
 
+    details: bool = False
+    """Each finding also gets its dependences, guard and code, which takes a second analysis."""
+
     strict: bool = False
     """An internal error is raised. Otherwise it only costs the loops in which it arose."""
 

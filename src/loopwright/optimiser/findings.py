@@ -31,6 +31,61 @@ class Occurrence:
 
 
 @dataclass(frozen=True)
+class Dependence:
+    """What ties iterations of a loop together: an earlier one at `sources`, and a later one at `sinks`."""
+
+    kind: Literal["flow", "anti", "output", "reduction"]
+    array: str
+    operator: str
+    """That of a reduction."""
+    sources: tuple[Place, ...]
+    sinks: tuple[Place, ...]
+    nearest: int
+    farthest: int | None
+    """The distances, in iterations; None where there is no bound."""
+    certain: bool
+    blocks: bool = False
+    """It is why the loop was declined."""
+
+
+@dataclass(frozen=True)
+class Level:
+    """One loop of a nest, and what it carries."""
+
+    name: str
+    place: Place
+    depth: int
+    dependences: tuple[Dependence, ...] | None
+    """None if its trips depend on data, so that it is analysed as one statement of the loop around it."""
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a kernel's guard tests."""
+
+    work: str
+    """A formula in the user's names."""
+    least_work: float
+    least_size: tuple[str, int] | None
+    """Where the formula has one variable: its name, and the value from which the kernel runs."""
+    apart: tuple[tuple[str, tuple[str, ...]], ...]
+    """Each array that is written, with those that must not overlap it."""
+    objections: tuple[str, ...]
+    """The other cases in which the original loops run."""
+    inspects: bool
+    """A pass over the indices finds what it touches."""
+
+
+@dataclass(frozen=True)
+class Details:
+    levels: tuple[Level, ...] = ()
+    """Empty if the nest could not be analysed."""
+    conditions: Conditions | None = None
+    code: str = ""
+    """The kernel, in C."""
+
+
+@dataclass(frozen=True)
 class Finding:
     """The fate of one outermost loop, or of an inner loop that was handled apart."""
 
@@ -63,6 +118,8 @@ class Finding:
     """Its measured time in the original program, with what it calls."""
     share: float | None = None
     """That time, as a fraction of the whole run."""
+    details: Details | None = None
+    """Only under `Options.details`."""
 
 
 @dataclass(frozen=True)

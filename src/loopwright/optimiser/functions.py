@@ -12,6 +12,7 @@ from loopwright.ir.kernel import Kernel
 from loopwright.ir.refusal import Declined
 from loopwright.lift.region import lift
 from loopwright.optimiser.account import algorithms_of, findings_of, place_of
+from loopwright.optimiser.details import with_details
 from loopwright.optimiser.findings import Finding
 from loopwright.optimiser.isolation import within
 from loopwright.optimiser.references import references_in_force
@@ -66,6 +67,9 @@ def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> O
                         variant = options.tuning.get(fingerprint, 0)
                         findings = [_tuned(each, fingerprint, variant) for each in findings]
                     outcome.replacements.append(_replacement(unit, found, function, instance, variant, options))
+                if options.details:
+                    code = outcome.replacements[-1].kernel if isinstance(found, Region) else ""
+                    findings = with_details(findings, found, partial(lift, unit, function), code, options)
                 outcome.findings += findings
     return replace(outcome, findings=_merged(outcome.findings)) if len(functions) > 1 else outcome
 
