@@ -1,5 +1,6 @@
 import os
 import signal
+from functools import partial
 
 import pytest
 
@@ -17,6 +18,13 @@ def test_endless_work_is_stopped():
             pass
 
     assert within(0.05, endless) is None
+
+
+def test_one_process_serves_until_its_time_runs_out():
+    first = within(60, os.getpid)
+    assert within(60, os.getpid) == first != os.getpid()
+    assert within(0.01, partial(sum, range(10**15))) is None
+    assert within(60, os.getpid) not in (first, None)
 
 
 def test_a_refusal_is_raised_again():

@@ -42,7 +42,7 @@ def index(value: Poly | Expr | int, type: Type = LONG) -> Expr:
     poly = Poly.of(value)
     if poly.value is not None:
         return Const(type.wrapped(poly.value), type)
-    if poly == Poly.of(poly.atoms[0]) and poly.atoms[0].type == type:
+    if poly.is_atom and poly.atoms[0].type == type:
         return poly.atoms[0]
     return Exact(poly, type)
 

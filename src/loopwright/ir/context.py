@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from loopwright.ir.affine import is_affine, is_affine_test
 from loopwright.ir.build import negation
 from loopwright.ir.expr import Expr, Poly, Symbol
+from loopwright.ir.memo import cached_property
 from loopwright.ir.tree import Block, If, Loop, Node, breaks_out
 
 

@@ -10,17 +10,20 @@ bounds and subscripts are made of.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from math import gcd, prod
-from typing import Literal
+from math import gcd
+from operator import attrgetter
+from typing import ClassVar, Literal
 
+from loopwright.ir.memo import cached_property
 from loopwright.ir.types import LONG, Type
 
 
 class Structural:
     """Equality, hashing and order through one cached text, since expressions are compared far more than built."""
+
+    __match_args__: ClassVar[tuple[str, ...]]
 
     @cached_property
     def key(self) -> str:
@@ -30,7 +33,7 @@ class Structural:
         raise NotImplementedError
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and isinstance(other, Structural) and self.key == other.key
+        return other is self or (type(other) is type(self) and self.key == other.key)
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -40,9 +43,8 @@ class Structural:
 
     def __getstate__(self) -> dict[str, object]:
         """Without the cached properties, which hold cycles that a pickle could not hash."""
-        return {
-            name: value for name, value in vars(self).items() if not hasattr(getattr(type(self), name, None), "func")
-        }
+        state = self.__dict__
+        return {name: state[name] for name in self.__match_args__}
 
 
 class Expr(Structural):
@@ -65,7 +67,7 @@ class Expr(Structural):
     def weight(self) -> int:
         return 1 + sum(operand.weight for operand in self.operands)
 
-    @property
+    @cached_property
     def invariant(self) -> bool:
         """Whether it has one value throughout the kernel."""
         return not self.reads and all(symbol.role == "parameter" for symbol in self.symbols)
@@ -205,7 +207,7 @@ class Access(Expr):
     def type(self) -> Type:  # type: ignore[override]
         return self.array.type
 
-    @property
+    @cached_property
     def operands(self) -> tuple[Expr, ...]:
         return tuple(atom for subscript in self.subscripts for atom in subscript.atoms)
 
@@ -231,49 +233,50 @@ class Access(Expr):
 
 
 Monomial = tuple[Expr, ...]
+Term = tuple[Monomial, int]
+_KEY = attrgetter("key")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Poly(Structural):
-    terms: tuple[tuple[Monomial, int], ...] = ()
+    terms: tuple[Term, ...] = ()
 
     @staticmethod
     def of(value: Poly | Expr | int) -> Poly:
-        match value:
-            case Poly():
-                return value
-            case int(number) | Const(int(number)):
-                return Poly((((), number),) if number else ())
-            case Exact(poly):
-                return poly
+        if isinstance(value, Poly):
+            return value
+        if isinstance(value, Exact):
+            return value.poly
+        number = value.value if isinstance(value, Const) else value
+        if isinstance(number, int):
+            return Poly((((), number),) if number else ())
+        assert isinstance(value, Expr)
         return Poly((((value,), 1),))
 
     @staticmethod
-    def sum(terms: Iterable[tuple[Monomial, int]]) -> Poly:
+    def sum(terms: Iterable[Term]) -> Poly:
         merged: dict[Monomial, int] = {}
         for monomial, coefficient in terms:
             merged[monomial] = merged.get(monomial, 0) + coefficient
         kept = [term for term in merged.items() if term[1]]
-        return Poly(tuple(sorted(kept, key=lambda term: (-len(term[0]), [atom.key for atom in term[0]]))))
+        if len(kept) > 1:
+            kept.sort(key=lambda term: (-len(term[0]), [atom.key for atom in term[0]]))
+        return Poly(tuple(kept))
 
     def describe(self) -> str:
-        return " + ".join("*".join([str(c), *(atom.key for atom in monomial)]) for monomial, c in self.terms) or "0"
+        return " + ".join(["*".join([str(c), *[atom.key for atom in monomial]]) for monomial, c in self.terms]) or "0"
 
     def __add__(self, other: Poly | Expr | int) -> Poly:
         return Poly.sum((*self.terms, *Poly.of(other).terms))
 
     def __sub__(self, other: Poly | Expr | int) -> Poly:
-        return self + -Poly.of(other)
+        return Poly.sum([*self.terms, *[(monomial, -c) for monomial, c in Poly.of(other).terms]])
 
     def __neg__(self) -> Poly:
         return Poly(tuple((monomial, -c) for monomial, c in self.terms))
 
     def __mul__(self, other: Poly | Expr | int) -> Poly:
-        return Poly.sum(
-            (tuple(sorted(mine + theirs, key=lambda atom: atom.key)), a * b)
-            for mine, a in self.terms
-            for theirs, b in Poly.of(other).terms
-        )
+        return Poly.sum(_products(self.terms, Poly.of(other).terms))
 
     def divided(self, divisor: int) -> Poly | None:
         """The quotient, if `divisor` divides every coefficient."""
@@ -292,15 +295,18 @@ class Poly(Structural):
     @property
     def value(self) -> int | None:
         """The number that it is, if it is one."""
-        return None if self.atoms else self.constant_term
+        for monomial, _ in self.terms:
+            if monomial:
+                return None
+        return self.constant_term
 
     @property
     def is_atom(self) -> bool:
-        return len(self.atoms) == 1 and self == Poly.of(self.atoms[0])
+        return len(self.atoms) == 1 and self.terms == Poly.of(self.atoms[0]).terms
 
     @cached_property
     def atoms(self) -> tuple[Expr, ...]:
-        return tuple(dict.fromkeys(atom for monomial, _ in self.terms for atom in monomial))
+        return tuple(dict.fromkeys([atom for monomial, _ in self.terms for atom in monomial]))
 
     @cached_property
     def symbols(self) -> frozenset[Symbol]:
@@ -330,7 +336,19 @@ class Poly(Structural):
         new = {atom: change(atom) for atom in self.atoms}
         if all(image is atom for atom, image in new.items()):
             return self
-        return total(prod((Poly.of(new[atom]) for atom in monomial), start=Poly.of(c)) for monomial, c in self.terms)
+        terms: list[Term] = []
+        for monomial, c in self.terms:
+            part: Sequence[Term] = [((), c)]
+            for atom in monomial:
+                if len(part) > 1:
+                    part = Poly.sum(part).terms
+                part = _products(part, Poly.of(new[atom]).terms)
+            terms += part
+        return Poly.sum(terms)
+
+
+def _products(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
+    return [(tuple(sorted(mine + theirs, key=_KEY)), a * b) for mine, a in left for theirs, b in right]
 
 
 def total(polys: Iterable[Poly]) -> Poly:

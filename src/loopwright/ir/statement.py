@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from loopwright.ir.build import negation
 from loopwright.ir.context import EVERYWHERE, Context, placed
 from loopwright.ir.expr import Access, Expr, Op, Symbol
+from loopwright.ir.memo import cached_property
 from loopwright.ir.reduction import Reducer, reducer_of
 from loopwright.ir.tree import Assign, Block, Loop, Node, Repeat, assignments
 from loopwright.source.syntax import Span

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 from loopwright.ir.build import FALSE, TRUE, negation
 from loopwright.ir.expr import Access, Array, Exact, Expr, Poly, Symbol
+from loopwright.ir.memo import cached_property
 from loopwright.ir.names import Names
 from loopwright.ir.rewrite import Rule, replacement, rewritten, rewritten_poly
 from loopwright.source.syntax import Span

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,6 +11,7 @@ from typing import Literal
 
 from loopwright.optimiser.findings import Translation
 from loopwright.optimiser.functions import Replacement, optimise
+from loopwright.optimiser.isolation import release
 from loopwright.optimiser.references import references_in_force
 from loopwright.optimiser.workers import results_of
 from loopwright.options import Options
@@ -19,6 +21,9 @@ from loopwright.source.edits import Insertion, framed, inserted
 from loopwright.targets.caller import epilogue_of, prelude_of
 from loopwright.targets.cpu import HEADER
 from loopwright.targets.implementations import with_implementations
+
+_YOUNG_OBJECTS = 50_000
+"""Trees are made in bulk and hold few cycles, so that collecting as often as Python would finds next to nothing."""
 
 
 def translate(
@@ -30,6 +35,7 @@ def translate(
     others: Sequence[tuple[Path, Literal["c", "c++"]]] = (),
 ) -> Translation:
     """`others` are the sources that it will be linked with. Raises `InputError` if the file cannot be parsed."""
+    gc.set_threshold(_YOUNG_OBJECTS)
     unit = parse(path, flags, compiler, language, others)
     references = references_in_force(options)
     by_text: dict[object, list[s.Function]] = defaultdict(list)
@@ -38,6 +44,7 @@ def translate(
     if unit.functions:
         unit.doubt(unit.functions[0])  # what this learns about the whole file, every worker then inherits
     outcomes = results_of([partial(optimise, unit, functions, options) for functions in by_text.values()])
+    release()
     findings = tuple(finding for outcome in outcomes for finding in outcome.findings)
     warnings = tuple(warning for outcome in outcomes for warning in outcome.warnings)
     replacements = [replacement for outcome in outcomes for replacement in outcome.replacements]

@@ -133,4 +133,5 @@ def between(space: Space, source: Statement, sink: Statement, test: str) -> isl.
     before, after = (
         ", ".join(variables_for(each.counters, name).values()) for each, name in ((source, "i"), (sink, "j"))
     )
-    return space.map(f"{{ {source!r}[{before}] -> {sink!r}[{after}] : {test} }}")
+    pairs = space.map(f"{{ [{before}] -> [{after}] : {test} }}")  # without names, many statements share it
+    return pairs.set_tuple_name(isl.dim_type.in_, repr(source)).set_tuple_name(isl.dim_type.out, repr(sink))

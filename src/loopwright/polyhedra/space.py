@@ -87,8 +87,14 @@ class Space:
         raise AssertionError(f"{test} is not affine")
 
     def text(self, poly: Poly, variables: Variables) -> str:
-        terms = (f"{c}*{self._factor(monomial, variables)}" if monomial else str(c) for monomial, c in poly.terms)
-        return " + ".join(["0", *terms])
+        """As short as may be: isl takes longer to read a relation than to answer most questions about it."""
+        return " + ".join([self._term(monomial, c, variables) for monomial, c in poly.terms]) or "0"
+
+    def _term(self, monomial: Monomial, c: int, variables: Variables) -> str:
+        if not monomial:
+            return str(c)
+        factor = self._factor(monomial, variables)
+        return factor if c == 1 else f"{c}*{factor}"
 
     def _factor(self, monomial: Monomial, variables: Variables) -> str:
         match monomial:

@@ -7,8 +7,10 @@ and parentheses and typedefs are gone. C++ is lowered to the same nodes: a refer
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -302,17 +304,25 @@ class Other(Stmt):
     """The name of a label, or of the one that a plain `goto` leads to."""
 
 
-def children(parent: Expr | Stmt) -> Iterator[Expr | Stmt]:
+def children(parent: Expr | Stmt) -> list[Expr | Stmt]:
     """The nodes directly inside `parent`, in source order."""
     if isinstance(parent, Aggregate):
-        yield from (value for _, value in parent.parts)
-        return
-    for slot in fields(parent):
-        value = getattr(parent, slot.name)
-        if isinstance(value, Expr | Stmt):
-            yield value
-        elif isinstance(value, tuple):
-            yield from value
+        return [value for _, value in parent.parts]
+    found: list[Expr | Stmt] = []
+    kind: type = type(parent)
+    for name in _slots(kind):
+        value = getattr(parent, name)
+        if isinstance(value, tuple):
+            found += value
+        elif value is not None:
+            found.append(value)
+    return found
+
+
+@cache
+def _slots(kind: type) -> tuple[str, ...]:
+    """The fields that hold nodes."""
+    return tuple(slot.name for slot in fields(kind) if re.search(r"\b(Expr|Stmt)\b", str(slot.type)))
 
 
 def walk(root: Expr | Stmt) -> Iterator[Expr | Stmt]:
@@ -321,4 +331,4 @@ def walk(root: Expr | Stmt) -> Iterator[Expr | Stmt]:
     while pending:
         current = pending.pop()
         yield current
-        pending.extend(reversed(list(children(current))))
+        pending.extend(reversed(children(current)))
