@@ -68,7 +68,7 @@ def finish(f: Function, *, roomy: bool = False) -> Nest:
         name=f.name,
         declarations=_declarations(f, fixed),
         body="\n".join(indented([*f.locals.values(), *f.blocks[0].lines, *f.reports.values()])),
-        driver="\n".join([f"static void {f.name}_calls(void) {{", *indented(driver), "}"]),
+        driver="\n".join([f"DRIVER void {f.name}_calls(void) {{", *indented(driver), "}"]),
         tolerance=1e-4 if "float" in {f.element, *(a.element for a in f.arrays)} else 1e-9,
         features=frozenset(f.features),
     )

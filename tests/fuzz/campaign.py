@@ -116,7 +116,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--threads", type=int, nargs="+", default=[3], metavar="N", help="run with each of these (default: 3)")
     add("--fp", choices=["default", "strict"], default="default", help="strict demands the same bits")
     add("--sanitize", action="store_true", help="build the optimised program with sanitizers too")
-    add("--per-program", type=int, default=20, metavar="N")
+    add("--per-program", type=int, default=50, metavar="N")
     add("--jobs", type=int, default=1, metavar="N", help="programs at a time")
     add("--keep", type=Path, default=Path(tempfile.gettempdir(), "loopwright-fuzz"), metavar="DIR", help="for faults")
     add("--shrink", type=int, default=1, metavar="N", help="faults of each kind to shrink (default: 1)")

@@ -1,7 +1,7 @@
 """Builds nests into one program, with and without Loopwright, and judges each.
 
-The original runs under sanitizers, which rules out nests that are not defined. It also runs rounding up and rounding
-down, which rules out those whose answer hangs on rounding. A difference in any other nest is a fault.
+A nest that differs from its original, or crashes, is a fault unless it has an excuse: sanitizers find that it is not
+defined, or its answer changes when the original rounds up or down.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,8 @@ from fuzz.calls import Nest
 
 PRELUDE = (Path(__file__).parent / "prelude.h").read_text()
 SANITIZERS = ("-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
-_LEAKS_ALLOWED = {"ASAN_OPTIONS": "detect_leaks=0"}
+_AS_WRITTEN = ("-O0", "-ffp-contract=off", "-frounding-math")
+_ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "OMP_WAIT_POLICY": "passive"}
 _ORIGINAL_SECONDS = 10
 _OPTIMISED_SECONDS = 60
 
@@ -66,7 +67,7 @@ def program(nests: Sequence[Nest], settings: Settings) -> str:
 def judge(nests: Sequence[Nest], folder: Path, settings: Settings) -> list[Verdict]:
     folder.mkdir(parents=True, exist_ok=True)
     source = harness.write(folder, program(nests, settings))
-    original = harness.build_original(source, folder, ["-O0", "-ffp-contract=off", "-frounding-math", *SANITIZERS])
+    original = harness.build_original(source, folder, _AS_WRITTEN)
     try:
         options = "--fp strict" * settings.strict
         optimised = harness.build_optimised(source, folder, settings.flags, options=options)
@@ -86,35 +87,46 @@ def _bisect(nests: Sequence[Nest], folder: Path, settings: Settings, error: str)
 
 
 def _judge(nest: Nest, number: str, original: Path, optimised: Path, settings: Settings) -> Verdict:
-    def reference(*rounding: str) -> str:
-        return harness.run(original, number, *rounding, env=_LEAKS_ALLOWED, timeout=_ORIGINAL_SECONDS).output
-
     try:
-        expected = reference()
-        probes = () if settings.strict else (reference(rounding) for rounding in ("up", "down"))
-        if any(harness.difference(expected, probe, nest.tolerance / 4) for probe in probes):
-            return Verdict("sensitive")
+        expected = _output(original, number)
     except harness.CommandFailed as error:
         return Verdict("undefined", str(error))
+    verdict = _compare(nest, number, expected, optimised, settings)
+    return (verdict.fault and _excuse(nest, number, expected, original, settings)) or verdict
+
+
+def _compare(nest: Nest, number: str, expected: str, optimised: Path, settings: Settings) -> Verdict:
     trace: list[harness.Row] = []
     for threads in settings.threads:
         try:
             run = harness.run(
-                optimised, number, force=True, threads=threads, env=_LEAKS_ALLOWED, timeout=_OPTIMISED_SECONDS
+                optimised, number, force=True, threads=threads, env=_ENVIRONMENT, timeout=_OPTIMISED_SECONDS
             )
         except harness.CommandFailed as error:
             return Verdict("crashed", f"{threads} threads: {error}")
         trace = run.trace
         if wrong := harness.difference(expected, run.output, 0 if settings.strict else nest.tolerance):
-            if _plain_compiler_differs(nest, expected, optimised.parent / "plain", settings):
-                return Verdict("undefined", "the plain compiler changes the answer too")
             return Verdict("wrong", f"{threads} threads: {wrong}", trace)
     return Verdict("agreed", trace=trace)
 
 
-def _plain_compiler_differs(nest: Nest, expected: str, folder: Path, settings: Settings) -> bool:
-    """Sanitizers do not see all that an optimising compiler may assume, such as the rules on aliasing."""
+def _excuse(nest: Nest, number: str, expected: str, original: Path, settings: Settings) -> Verdict | None:
+    folder = original.parent / "alone"
     folder.mkdir(exist_ok=True)
-    plain = harness.build_original(harness.write(folder, program([nest], settings)), folder, settings.flags)
-    output = harness.run(plain, env=_LEAKS_ALLOWED).output
-    return bool(harness.difference(expected, output, 0 if settings.strict else nest.tolerance))
+    source = harness.write(folder, program([nest], settings))
+    try:
+        probes = () if settings.strict else (_output(original, number, rounding) for rounding in ("up", "down"))
+        if any(harness.difference(expected, probe, nest.tolerance / 4) for probe in probes):
+            return Verdict("sensitive")
+        _output(harness.build_original(source, folder, [*_AS_WRITTEN, *SANITIZERS]))
+        # Sanitizers do not see all that an optimising compiler may assume, such as the rules on aliasing.
+        plain = _output(harness.build_original(source, folder, settings.flags))
+    except harness.CommandFailed as error:
+        return Verdict("undefined", str(error))
+    if harness.difference(expected, plain, 0 if settings.strict else nest.tolerance):
+        return Verdict("undefined", "the plain compiler changes the answer too")
+    return None
+
+
+def _output(original: Path, *arguments: str) -> str:
+    return harness.run(original, *arguments, env=_ENVIRONMENT, timeout=_ORIGINAL_SECONDS).output
