@@ -3,12 +3,13 @@
 import argparse
 import sys
 import tempfile
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import harness
 
-from fuzz import campaign, families, mangle
+from fuzz import campaign, families, mangle, steps
 from fuzz.choices import Choices
 from fuzz.trial import program
 
@@ -34,6 +35,10 @@ def fuzz_nests(options: argparse.Namespace) -> bool:
         f"{sum(map(took_generated_path, agreed)) / max(1, len(agreed)):.0%} of those that agreed took a generated path"
     )
     print(*campaign.shares(agreed, took_generated_path, "" if options.features else "family"), sep="\n", flush=True)
+    counts = Counter(dict.fromkeys(steps.every_step(), 0))
+    counts.update(step for trial in agreed for step in trial.verdict.steps)
+    print("Of those that agreed, this many ran a kernel that was changed by:")
+    print(*(f"  step: {step:44}{count:5}" for step, count in counts.items()), sep="\n", flush=True)
     campaign.report_faults(trials, settings, options, options.family or "nest")
     return not any(trial.verdict.fault for trial in trials)
 

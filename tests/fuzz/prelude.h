@@ -12,11 +12,7 @@
 /* The driver. Its counters are volatile, so that only the nests are optimised. */
 
 /* Optimising the driver would take as long as optimising the nests. */
-#ifdef __clang__
-#define DRIVER __attribute__((optnone)) static
-#else
 #define DRIVER __attribute__((optimize("O0"))) static
-#endif
 
 #define IS_REAL(v) _Generic(*(v), float: 1, double: 1, default: 0)
 #define FILL(v, ...) fuzz_fill(v, sizeof *(v), IS_REAL(v), __VA_ARGS__)

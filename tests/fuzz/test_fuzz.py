@@ -23,6 +23,7 @@ def test_nests_keep_their_answers(seed: int, settings: Settings) -> None:
 
     assert not [(trial.seed, trial.verdict.detail) for trial in trials if trial.verdict.fault]
     assert sum(bool(harness.generated(trial.verdict.trace)) for trial in trials) >= len(trials) // 2
+    assert {"threads", "delinearise.delinearise"} <= {step for trial in trials for step in trial.verdict.steps}
 
 
 @pytest.mark.parametrize("number", range(6))

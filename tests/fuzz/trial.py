@@ -5,12 +5,13 @@ defined, or its answer changes when the original rounds up or down.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import harness
 
+from fuzz import steps
 from fuzz.calls import Nest
 
 PRELUDE = (Path(__file__).parent / "prelude.h").read_text()
@@ -40,6 +41,8 @@ class Verdict:
     status: Status
     detail: str = ""
     trace: list[harness.Row] = field(default_factory=list)
+    steps: frozenset[str] = frozenset()
+    """What went into the kernels that ran."""
 
     @property
     def fault(self) -> bool:
@@ -66,14 +69,18 @@ def program(nests: Sequence[Nest], settings: Settings) -> str:
 
 def judge(nests: Sequence[Nest], folder: Path, settings: Settings) -> list[Verdict]:
     folder.mkdir(parents=True, exist_ok=True)
-    source = harness.write(folder, program(nests, settings))
+    # A translation that came from the cache would not be watched.
+    source = harness.write(folder, f"{program(nests, settings)}// {folder}\n")
+    log = folder / "steps.jsonl"
     original = harness.build_original(source, folder, _AS_WRITTEN)
     try:
         options = "--fp strict" * settings.strict
-        optimised = harness.build_optimised(source, folder, settings.flags, options=options)
+        optimised = harness.build_optimised(source, folder, settings.flags, options=options, env=steps.watching(log))
     except harness.CommandFailed as error:
         return _bisect(nests, folder, settings, str(error))
-    return [_judge(nest, str(number), original, optimised, settings) for number, nest in enumerate(nests)]
+    verdicts = [_judge(nest, str(number), original, optimised, settings) for number, nest in enumerate(nests)]
+    by_kernel = steps.by_kernel(log)
+    return [replace(verdict, steps=steps.that_ran(by_kernel, verdict.trace)) for verdict in verdicts]
 
 
 def _bisect(nests: Sequence[Nest], folder: Path, settings: Settings, error: str) -> list[Verdict]:
