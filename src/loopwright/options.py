@@ -1,7 +1,9 @@
 """Loopwright's own options, as opposed to the compiler's flags."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
@@ -63,6 +65,27 @@ class Choices:
     copies: bool = True
 
 
+ANYTHING = Choices()
+CHOICES = tuple(each.name for each in fields(Choices))
+
+
+def mistake_in(key: str, value: object, switch: str = "true or false") -> str | None:
+    """What is wrong with a value for one of `CHOICES`."""
+    if key == "fp":
+        return None if value in ("default", "strict") else "`fp` takes `default` or `strict`"
+    if key == "variant":
+        is_known = type(value) is int and 0 <= value < len(VARIANTS)
+        return None if is_known else f"`variant` takes a number from 0 to {len(VARIANTS) - 1}"
+    return None if isinstance(value, bool) else f"`{key}` takes {switch}"
+
+
+def unknown(word: str, known: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word.lower(), known, n=1)
+    return f"`{word}` is unknown; " + (f"did you mean `{close[0]}`?" if close else f"there are {', '.join(known)}")
+
+
 @dataclass(frozen=True)
 class Rule:
     """Changes the choices for the loops that it selects, and for those inside them. None selects everything."""
@@ -78,6 +101,21 @@ class Rule:
     line: int | None = None
     origin: str = ""
     """Where it is written, for messages."""
+
+    def covers(self, path: Path) -> bool:
+        """Whether `file` names the path or a folder above it, before or after following links."""
+        if self.file is None:
+            return True
+        spellings = Path(os.path.normpath(path.absolute())), path.resolve()
+        return any(_starts(each.parts, Path(self.file).parts) for each in spellings)
+
+
+def _starts(parts: Sequence[str], patterns: Sequence[str]) -> bool:
+    if not patterns:
+        return True
+    if patterns[0] == "**":
+        return any(_starts(parts[skipped:], patterns[1:]) for skipped in range(len(parts)))
+    return bool(parts) and fnmatchcase(parts[0], patterns[0]) and _starts(parts[1:], patterns[1:])
 
 
 @dataclass(frozen=True)

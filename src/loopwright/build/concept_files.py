@@ -2,13 +2,13 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from loopwright import process
 from loopwright.build.compiler import find_compiler
+from loopwright.build.toml_file import line_of, read_text, top_table
 from loopwright.concepts.catalogue import catalogue
 from loopwright.errors import InputError
 from loopwright.optimiser.references import reference_of
@@ -44,24 +44,13 @@ def read_concepts(names: Sequence[str], may_regroup: bool) -> tuple[UserConcept,
 class _ConceptFile:
     def __init__(self, path: Path) -> None:
         self._path = path
-        try:
-            self._text = path.read_text(encoding="utf-8-sig")
-            self._top = tomllib.loads(self._text)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise InputError(f"{path}: a concept file is TOML in UTF-8, and this is not") from None
-        except (ValueError, RecursionError) as error:
-            line = re.search(r"at line (\d+)", str(error))
-            raise InputError(f"{path}:{line[1] if line else 1}: this is not valid TOML: {error}") from None
+        self._text = read_text(path, "a concept file")
+        self._top = top_table(path, self._text)
 
     def error(self, table: str, key: str, cause: str) -> InputError:
         """At the key's line, or else at its table's."""
         heading = re.search(rf"^[ \t]*\[?[ \t]*{table}\b", self._text, re.M) if table else None
-        start = heading.start() if heading else 0
-        entry = re.compile(rf"^[ \t]*\[?{re.escape(key)}[ \t]*[=\]]", re.M).search(self._text, start)
-        line = self._text.count("\n", 0, entry.start() if entry else start) + 1
-        return InputError(f"{self._path}:{line}: {cause}")
+        return InputError(f"{self._path}:{line_of(self._text, key, heading.start() if heading else 0)}: {cause}")
 
     def concept(self) -> UserConcept:
         if self._top.get("format") != FORMAT:

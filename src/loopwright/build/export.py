@@ -81,7 +81,10 @@ def export(project: Project, options: Options, folder: Path) -> Export:
     flags = [flag for flag in line.compile_flags if not (analysis.with_kernels and _FATAL.fullmatch(flag.name))]
     variables = {
         **{name: spell(list(_relocated(flags, searched, partial(place, tree=tree)))) for tree, name in trees.items()},
-        "KERNEL_FLAGS": [*kernel_flags(line, options), "-Iruntime"],
+        "KERNEL_FLAGS": [
+            *kernel_flags(line, options, any(it.exact for it in analysis.with_kernels.values())),
+            "-Iruntime",
+        ],
         "RUNTIME_FLAGS": [*toolchain_flags(line), *RUNTIME_FLAGS, *blas_definitions(options.blas)],
         "LIBRARIES": [*spell(list(_link_items(line, place))), "-lm"],
     }

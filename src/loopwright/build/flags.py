@@ -26,11 +26,11 @@ def toolchain_flags(line: CommandLine) -> list[str]:
     return _matching(line, _TOOLCHAIN)
 
 
-def kernel_flags(line: CommandLine, options: Options) -> list[str]:
-    """Everything but the run-time's include folder."""
+def kernel_flags(line: CommandLine, options: Options, exact: bool = False) -> list[str]:
+    """Everything but the run-time's include folder. `exact` says that some kernel is strict by a choice of its own."""
     return [
         *_KERNEL_FLAGS,
-        "-ffp-contract=off" if options.fp == "strict" else "-ffp-contract=fast",
+        "-ffp-contract=off" if exact or options.fp == "strict" else "-ffp-contract=fast",
         *spell(_native(line)),
         *(["-DLW_CHOSEN_VECTOR_WIDTH"] if line.last("-mprefer-(vector-width=.*|avx128)") else []),
         *_matching(line, _TOOLCHAIN, _MACHINE, _INSTRUMENTS, _ARITHMETIC),

@@ -78,7 +78,8 @@ class Builder:
         folder = new_folder(self.scratch)
         file, output = folder / f"{source.path.stem}.kernels.c", folder / "kernels.o"
         file.write_bytes(os.fsencode(translation.kernels))
-        flags = [*kernel_flags(self.line, self.options), f"-I{runtime.FOLDER}", f"-ffile-prefix-map={folder}/="]
+        flags = kernel_flags(self.line, self.options, translation.exact)
+        flags += [f"-I{runtime.FOLDER}", f"-ffile-prefix-map={folder}/="]
         self.compiler.require(f"compiling the kernels of {source.name}", [*flags, "-c", file, "-o", output])
         return output
 

@@ -36,6 +36,10 @@ class Analysis:
         return list({(it.span.path.resolve(), it.span.start, it.function, it.status): it for it in found}.values())
 
     @property
+    def translations(self) -> list[Translation]:
+        return [attempt.translation for attempt in self.attempts if attempt.translation]
+
+    @property
     def warnings(self) -> list[str]:
         return [warning for attempt in self.attempts for warning in attempt.warnings]
 

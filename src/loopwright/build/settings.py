@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from loopwright import runtime
+from loopwright.build.arguments import CommandLine
+from loopwright.build.configuration import Configuration, find_configuration
 from loopwright.errors import InputError
 from loopwright.options import Options, UserConcept
 
@@ -43,17 +45,23 @@ def read_options(
     blas: str | None = None,
     concepts: Sequence[str] = (),
     check: bool = False,
+    configuration: Configuration | None = None,
 ) -> Options:
-    """The options in force. What the command was given wins over LOOPWRIGHT_FLAGS."""
+    """The options in force. What the command was given wins over LOOPWRIGHT_FLAGS, and that over the configuration."""
     usual_fp, words = take_option("--fp", _usual_words())
     usual_target, words = take_option("--target", words)
     usual_blas, words = take_option("--blas", words)
     usual_concepts, words = take_options("--concept", words)
     _, words = take_option("--tuning", words)
+    _, words = take_option("--settings", words)
+    if configuration:
+        usual_fp = configuration.fp if usual_fp is None else usual_fp
+        usual_blas = configuration.blas if usual_blas is None else usual_blas
+        usual_concepts = [*configuration.concepts, *usual_concepts]
     if "--tune" in words:
         raise InputError(f"LOOPWRIGHT_FLAGS: {TUNING_NEEDS_A_RUN}")
     if words:
-        known = "--fp, --target, --blas, --concept and --tuning"
+        known = "--fp, --target, --blas, --concept, --settings and --tuning"
         raise InputError(f"LOOPWRIGHT_FLAGS: unknown option `{words[0]}`; it takes {known}")
     fp = usual_fp if fp is None else fp
     if fp not in (None, "default", "strict"):
@@ -65,9 +73,16 @@ def read_options(
         fp="strict" if fp == "strict" else "default",
         blas=_blas(usual_blas if blas is None else blas),
         concepts=_concepts([*usual_concepts, *concepts], may_regroup=fp != "strict"),
+        rules=configuration.rules if configuration else (),
         check=check,
         strict=switched_on("LOOPWRIGHT_STRICT"),
     )
+
+
+def configuration_for(line: CommandLine, choice: str | None = None) -> Configuration | None:
+    """One for the whole command, found from its first source. `choice` is the value of `--settings`."""
+    choice = take_option("--settings", _usual_words())[0] if choice is None else choice
+    return find_configuration(next((Path(each.name) for each in (*line.sources, *line.inputs)), None), choice)
 
 
 def usual_tuning_file() -> Path:

@@ -9,6 +9,7 @@ from loopwright.build.flags import source_flags
 from loopwright.build.passthrough import sources_to_optimise
 from loopwright.build.settings import (
     TUNING_NEEDS_A_RUN,
+    configuration_for,
     read_options,
     switched_on,
     take_option,
@@ -27,18 +28,21 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
     blas, arguments = take_option("--blas", arguments)
     concepts, arguments = take_options("--concept", arguments)
     tuning, arguments = take_option("--tuning", arguments)
+    settings, arguments = take_option("--settings", arguments)
     if "--tune" in arguments:
         raise InputError(TUNING_NEEDS_A_RUN)
+    compiler = find_compiler(language)
+    arguments = [*compiler.flags, *arguments]
+    line = parse(arguments, language)
+    configuration = configuration_for(line, settings) if line.sources else None
     options = read_options(
         fp=fp,
         blas=blas,
         concepts=concepts,
         target=os.environ.get("LOOPWRIGHT_TARGET"),
         check=switched_on("LOOPWRIGHT_CHECK"),
+        configuration=configuration,
     )
-    compiler = find_compiler(language)
-    arguments = [*compiler.flags, *arguments]
-    line = parse(arguments, language)
     if line.sources and not line.incomplete:
         arguments += spell(source_flags(options))
         line = line.followed_by(*source_flags(options))

@@ -8,9 +8,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from loopwright.build.project import Project, analyse, load_project
-from loopwright.build.settings import read_options, tuning_file, with_winners
+from loopwright.build.settings import tuning_file, with_winners
+from loopwright.cli.given import options_of
 from loopwright.errors import InputError
 from loopwright.optimiser.findings import Finding
+from loopwright.optimiser.idle_rules import idle_rules
 from loopwright.optimiser.strictness import with_costs_of_strictness
 from loopwright.options import Options
 from loopwright.report import messages
@@ -21,7 +23,7 @@ _SOURCE_SUFFIX = re.compile(r"\.(?:[ch](?:pp|xx|\+\+)?|cc|hh|inc|inl|[it]pp)", r
 
 
 def command(arguments: Namespace) -> int:
-    options = read_options(fp=arguments.fp, target=arguments.target, blas=arguments.blas, concepts=arguments.concept)
+    options = options_of(arguments)
     options = with_winners(options, tuning_file(arguments.tuning))
     project = load_project(arguments.compiler_words)
     if arguments.rdf is None and arguments.sparql is None:
@@ -33,7 +35,7 @@ def command(arguments: Namespace) -> int:
 
 def _findings(project: Project, options: Options) -> list[Finding]:
     analysis = analyse(project, options)
-    for warning in analysis.warnings:
+    for warning in (*analysis.warnings, *idle_rules(options.rules, analysis.translations)):
         messages.warning(warning)
     if options.fp != "strict":
         return analysis.findings

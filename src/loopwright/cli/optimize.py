@@ -5,14 +5,15 @@ from pathlib import Path
 
 from loopwright.build.export import export
 from loopwright.build.project import load_project
-from loopwright.build.settings import read_options, tuning_file, with_winners
+from loopwright.build.settings import tuning_file, with_winners
+from loopwright.cli.given import options_of
 from loopwright.report import messages
 from loopwright.report.export import export_text
 from loopwright.report.terminal import console
 
 
 def command(arguments: Namespace) -> int:
-    options = read_options(fp=arguments.fp, target=arguments.target, blas=arguments.blas, concepts=arguments.concept)
+    options = options_of(arguments)
     options = with_winners(options, tuning_file(arguments.tuning))
     exported = export(load_project(arguments.compiler_words), options, Path(arguments.output))
     for warning in exported.analysis.warnings:

@@ -5,9 +5,10 @@ import sys
 from argparse import Namespace
 
 from loopwright.build.project import load_project
-from loopwright.build.settings import read_options, tuning_file, with_winners
+from loopwright.build.settings import tuning_file, with_winners
 from loopwright.build.trial import experiment_on
 from loopwright.build.tuning import tune_program
+from loopwright.cli.given import options_of
 from loopwright.errors import InputError
 from loopwright.report import messages
 from loopwright.report.terminal import console, progress
@@ -18,7 +19,7 @@ RESULTS_DIFFER = 1
 
 
 def command(arguments: Namespace) -> int:
-    options = read_options(fp=arguments.fp, target=arguments.target, blas=arguments.blas, concepts=arguments.concept)
+    options = options_of(arguments)
     file = tuning_file(arguments.tuning, must_exist=not arguments.tune)
     if arguments.tune and not file:
         raise InputError("--tune needs a file for its winners; leave out `--tuning none`, or name one")

@@ -99,6 +99,9 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         parser.add_argument(
             "--tuning", metavar="FILE", help="where the winners of `run --tune` are kept, if not in the cache; or none"
         )
+        parser.add_argument(
+            "--settings", metavar="FILE", help="read this instead of the nearest loopwright.toml; or none"
+        )
     for name in ("run", "explain", "optimize", "doctor"):
         commands[name].add_argument(
             "--fp", metavar="MODE", help="`strict` keeps every bit of floating-point results; `default` may regroup"

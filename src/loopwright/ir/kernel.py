@@ -7,6 +7,7 @@ from loopwright.ir.context import Context
 from loopwright.ir.expr import Expr, Poly, Symbol
 from loopwright.ir.tree import Block
 from loopwright.ir.types import Type
+from loopwright.source.syntax import Function
 
 
 @dataclass(frozen=True)
@@ -76,3 +77,5 @@ class Kernel:
     names: frozenset[str]
     """Every name that lifting gave out."""
     growths: tuple[Growth, ...] = ()
+    helpers: tuple[Function, ...] = ()
+    """The user's functions with loops that were inlined."""

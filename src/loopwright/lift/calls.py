@@ -24,7 +24,7 @@ class Calls:
     def __init__(self, expressions: Expressions, unit: Unit, run: Callable[[s.Block, Address, s.Type], None]) -> None:
         self._expressions, self._unit, self._run = expressions, unit, run
         self._scopes, self._memory = expressions.scopes, expressions.memory
-        self.inlined: dict[str, None] = {}
+        self.inlined: dict[s.Function, None] = {}
         """The user's functions whose loops have become part of the kernel."""
 
     def call(self, call: s.Call) -> Value:
@@ -65,7 +65,7 @@ class Calls:
     def _inline(self, call: s.Call | s.Construct, arguments: list[Value]) -> Value:
         definition = helper_with_breaks(self._definition(call, len(arguments)))
         if not call.function.system and any(isinstance(node, s.Loop) for node in s.walk(definition.body)):
-            self.inlined[call.function.name] = None
+            self.inlined[call.function] = None
         has_result = isinstance(call, s.Call) and call.type.kind != "void"
         with self._scopes.inside(call, definition):
             for parameter, argument in zip(definition.parameters, arguments, strict=True):

@@ -61,9 +61,10 @@ def _attempt(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], hin
     _refuse_second_names(followed, trail)
     hand_back(scopes, statements[-1])
     body = with_affine_reads(with_extents(transformed(tuple(trail.nodes), memory.with_clearing), memory.vectors))
-    kernel = _kernel(trail, body, (function.name, *runner.calls.inlined))
+    kernel = _kernel(trail, body, (function.name, *dict.fromkeys(each.name for each in runner.calls.inlined)))
     kernel = with_appends(kernel, memory.appends, trail, not unit.watches_memory, scopes.may_have_room)
-    return replace(kernel, variables=kernel.variables | {cell.base for cell in followed})
+    variables = kernel.variables | {cell.base for cell in followed}
+    return replace(kernel, variables=variables, helpers=tuple(runner.calls.inlined))
 
 
 def _refuse_second_names(followed: Sequence[Cell], trail: Trail) -> None:

@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from loopwright.concepts.near_products import OBSERVED
 from loopwright.ir.statement import Statement
 from loopwright.ir.tree import assignments
+from loopwright.optimiser.choices import Chooser, switches_of
 from loopwright.optimiser.findings import Finding, NearMiss
 from loopwright.optimiser.hierarchy import hierarchy_of
 from loopwright.optimiser.regions import Refusal, Region
+from loopwright.options import VARIANTS
 from loopwright.plan.planner import Plan
 from loopwright.source import syntax as s
 
@@ -25,9 +27,9 @@ def algorithms_of(plan: Plan, statements: Iterable[Statement] | None = None) -> 
     return tuple(dict.fromkeys(name for each in sorted(names, key=len, reverse=True) for name in each))
 
 
-def findings_of(outcome: Region | Refusal, function: s.Function) -> list[Finding]:
+def findings_of(outcome: Region | Refusal, function: s.Function, chooser: Chooser) -> list[Finding]:
     if isinstance(outcome, Refusal):
-        why = outcome.why
+        why, choices = outcome.why, chooser.of_loop(function, outcome.loop)
         return [
             Finding(
                 outcome.loop.span,
@@ -38,13 +40,16 @@ def findings_of(outcome: Region | Refusal, function: s.Function) -> list[Finding
                 hint=why.hint,
                 culprit=why.span,
                 similar=tuple(NearMiss(*each) for each in why.similar),
+                number=chooser.number(function, outcome.loop),
+                choices=choices,
+                switches=switches_of(choices, set()),
             )
         ]
     loops = () if outcome.stands_by else (each for each in outcome.statements if isinstance(each, s.Loop))
-    return [_optimised(loop, outcome, function) for loop in loops]
+    return [_optimised(loop, chooser.number(function, loop), outcome, function) for loop in loops]
 
 
-def _optimised(loop: s.Loop, region: Region, function: s.Function) -> Finding:
+def _optimised(loop: s.Loop, number: int, region: Region, function: s.Function) -> Finding:
     gains = region.plan.gains
 
     def is_mine(statement: Statement) -> bool:
@@ -53,7 +58,10 @@ def _optimised(loop: s.Loop, region: Region, function: s.Function) -> Finding:
         span = own if is_here else statement.origin  # That of an inlined statement lies in its own function.
         return span is not None and loop.span.start <= span.start < loop.span.end
 
-    steps = tuple(dict.fromkeys(each.step for each in gains.steps if any(map(is_mine, each.statements))))
+    own, choices = [each for each in gains.steps if any(map(is_mine, each.statements))], region.plan.choices
+    steps = tuple(dict.fromkeys(each.step for each in own))
+    if steps and choices.variant:
+        steps += (f"variant {choices.variant} is chosen: {VARIANTS[choices.variant]}",)
     algorithms = algorithms_of(region.plan, filter(is_mine, gains.concepts))
     misses = (NearMiss(each.concept.name, each.difference) for each in gains.misses if is_mine(each.statement))
     similar = tuple(dict.fromkeys(misses))
@@ -69,4 +77,7 @@ def _optimised(loop: s.Loop, region: Region, function: s.Function) -> Finding:
         reason=observed,
         similar=similar,
         hierarchy=hierarchy_of(gains, is_mine),
+        number=number,
+        choices=choices,
+        switches=switches_of(choices, {each.switch for each in own if each.switch}),
     )

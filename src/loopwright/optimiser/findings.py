@@ -138,3 +138,7 @@ class Translation:
     """Other sources that were searched for helpers' bodies. A change to one may change the translation."""
     borrowed: tuple[Path, ...] = ()
     """Those whose bodies went into kernels, with their headers."""
+    exact: bool = False
+    """Some kernel is under `fp = "strict"`, so the companion file must be compiled that way."""
+    obeyed: frozenset[str] = frozenset()
+    """The origins of the rules that selected any loop."""

@@ -12,12 +12,13 @@ from loopwright.ir.kernel import Kernel
 from loopwright.ir.refusal import Declined
 from loopwright.lift.region import lift
 from loopwright.optimiser.account import algorithms_of, findings_of, place_of
+from loopwright.optimiser.choices import Chooser
 from loopwright.optimiser.details import with_details
 from loopwright.optimiser.findings import Finding
 from loopwright.optimiser.isolation import within
 from loopwright.optimiser.references import references_in_force
 from loopwright.optimiser.regions import Region, Search, regions, result_of
-from loopwright.options import VARIANTS, Options
+from loopwright.options import VARIANTS, Choices, Options
 from loopwright.plan.planner import Plan, plan
 from loopwright.source import Unit
 from loopwright.source import syntax as s
@@ -38,6 +39,7 @@ class Replacement:
     span: s.Span
     kernel: str
     caller: Caller
+    exact: bool
 
 
 @dataclass
@@ -45,28 +47,32 @@ class Outcome:
     replacements: list[Replacement] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    obeyed: set[str] = field(default_factory=set)
 
 
 def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> Outcome:
     """`functions` are one ordinary function, or the instantiations of one template."""
-    outcome = Outcome()
+    outcome, chooser = Outcome(), Chooser(unit, options)
     for number, function in enumerate(functions):
         instance = unit.instance(function) if function.instantiation else None
         if number >= MOST_INSTANTIATIONS:
             instance = f"only the first {MOST_INSTANTIATIONS} instantiations of a template get kernels"
         if definition := function.definition():
-            attempt = partial(_attempt, unit, function, instance, options, outcome)
+            attempt = partial(_attempt, unit, function, instance, chooser, options, outcome)
+            outcome.warnings += chooser.mistakes(function)
+            outcome.obeyed |= chooser.origins(function)
             search = Search(unit.text_of(function.span.path), attempt, is_shared=function.instantiation)
             for found in regions(definition.body, search):
-                findings = [_on_library(each, options.blas) for each in findings_of(found, function)]
+                findings = [_on_library(each, options.blas) for each in findings_of(found, function, chooser)]
                 if isinstance(found, Region):
                     assert not isinstance(instance, str)
-                    variant = 0
+                    variant = chosen = found.plan.choices.variant
                     if options.tuning is not None:
                         fingerprint = _fingerprint(found.plan, options)
-                        variant = options.tuning.get(fingerprint, 0)
-                        findings = [_tuned(each, fingerprint, variant) for each in findings]
-                    outcome.replacements.append(_replacement(unit, found, function, instance, variant, options))
+                        tuned = options.tuning.get(fingerprint, 0) if chosen is None else 0
+                        findings = [_tuned(each, fingerprint, tuned) for each in findings]
+                        variant = chosen or tuned
+                    outcome.replacements.append(_replacement(unit, found, function, instance, variant or 0, options))
                 if options.details:
                     code = outcome.replacements[-1].kernel if isinstance(found, Region) else ""
                     findings = with_details(findings, found, partial(lift, unit, function), code, options)
@@ -78,11 +84,13 @@ def _attempt(
     unit: Unit,
     function: s.Function,
     instance: Instance | str | None,
+    chooser: Chooser,
     options: Options,
     so_far: Outcome,
     statements: Sequence[s.Stmt],
     even_rows: bool,
 ) -> Plan:
+    choices = chooser.of_region(function, statements)
     if obstacle := unit.obstacle(statements[0], statements[-1]):
         raise Declined("not-rewritable", None, obstacle)
     if isinstance(instance, str):
@@ -95,7 +103,9 @@ def _attempt(
     if any(start < other.start < end < other.end or other.start < start < other.end < end for other in taken):
         raise Declined("template", None, "another instantiation groups these loops differently")
     try:
-        return _planned(lift(unit, function, statements, even_rows), options, is_divisible=len(statements) > 1)
+        kernel = lift(unit, function, statements, even_rows)
+        choices = chooser.with_helpers(function, statements, choices, kernel.helpers)
+        return _planned(kernel, choices, options, is_divisible=len(statements) > 1)
     except Declined:
         raise
     except Exception as error:
@@ -106,11 +116,11 @@ def _attempt(
         raise Declined("internal-error", None, reason, "please report this, with the loop") from error
 
 
-def _planned(kernel: Kernel, options: Options, is_divisible: bool) -> Plan:
+def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: bool) -> Plan:
     """Settles for a simpler schedule if the best takes too long, unless the region can be cut instead."""
-    references = references_in_force(options)
+    references = references_in_force(replace(options, fp=choices.fp)) if choices.library else ()
     for ambitious, seconds in ATTEMPTS[: 1 if is_divisible else None]:
-        if made := within(seconds, partial(plan, kernel, options.fp != "strict", ambitious, references)):
+        if made := within(seconds, partial(plan, kernel, choices.fp != "strict", ambitious, references, choices)):
             return made
     raise Declined("too-complex", None, "its bounds and subscripts are too intricate to analyse in reasonable time")
 
@@ -146,7 +156,7 @@ def _replacement(
     caller = caller_of(region.plan, name, options.check, site)
     if result := result_of(region.statements):
         caller = _as_value(caller, result)
-    return Replacement(region.span, source.replace(_UNNAMED, name), caller)
+    return Replacement(region.span, source.replace(_UNNAMED, name), caller, region.plan.choices.fp == "strict")
 
 
 def _as_value(caller: Caller, result: s.Variable) -> Caller:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -46,17 +47,20 @@ def translate(
     outcomes = results_of([partial(optimise, unit, functions, options) for functions in by_text.values()])
     release()
     findings = tuple(finding for outcome in outcomes for finding in outcome.findings)
-    warnings = tuple(warning for outcome in outcomes for warning in outcome.warnings)
+    warnings = tuple(dict.fromkeys(warning for outcome in outcomes for warning in outcome.warnings))
+    obeyed = frozenset(origin for outcome in outcomes for origin in outcome.obeyed)
+    plain = Translation(path, unit.text, "", findings, warnings, obeyed=obeyed)
     replacements = [replacement for outcome in outcomes for replacement in outcome.replacements]
     if not replacements:
-        return Translation(path, unit.text, "", findings, warnings)
+        return plain
     files = dict.fromkeys([path, *(each.span.path for each in replacements)])
     texts = {file: inserted(unit.text_of(file), _insertions(replacements, file)) for file in files}
     callers = [each.caller for each in replacements]
     source = framed(texts.pop(path), path, prelude_of(callers), epilogue_of(callers))
     kernels = "\n".join([HEADER, *dict.fromkeys(each.kernel for each in replacements)])
     kernels = with_implementations(kernels, references)
-    return Translation(path, source, kernels, findings, warnings, {file.resolve(): texts[file] for file in texts})
+    headers = {file.resolve(): texts[file] for file in texts}
+    return replace(plain, source=source, kernels=kernels, headers=headers, exact=any(it.exact for it in replacements))
 
 
 def _insertions(replacements: Sequence[Replacement], file: Path) -> Iterator[Insertion]:

@@ -24,6 +24,8 @@ class Gain:
     statements: Group
     work: Expr
     """The work that is sped up each time, weighted by how early that starts to pay."""
+    switch: str | None = None
+    """The name in `SWITCHES` that allows it."""
 
 
 @dataclass(frozen=True)
@@ -45,16 +47,19 @@ class Gains:
     loops: dict[Symbol, Span | None] = field(default_factory=dict)
     """Where the loop of each counter is written."""
 
-    def note(self, step: str, nest: Nest, weight: float = 1.0, whole: bool = False) -> None:
+    def note(self, step: str, nest: Nest, weight: float = 1.0, whole: bool = False, by: str | None = None) -> None:
         """`whole` marks a gain that has no cost for each run, so that short runs add up."""
         work = work_in(nest.heavy, () if whole else nest.outer)
-        self.steps.append(Gain(step, nest.statements, scaled_work(weight, work)))
+        self.steps.append(Gain(step, nest.statements, scaled_work(weight, work), by))
+
+    def note_threads(self, counter: Symbol, nest: Nest) -> None:
+        self.note(f"loop {counter.label} runs on all cores", nest, by="threads")
 
     def note_copies(self, statements: Iterable[Statement]) -> None:
         """Tells of the copies that transformations made. They gain only through the schedule that they allow."""
         for statement in statements:
             purposes = dict.fromkeys(use.access.array.purpose for use in statement.uses)
-            self.steps += (Gain(each, (statement,), Const(0.0, DOUBLE)) for each in purposes if each)
+            self.steps += (Gain(each, (statement,), Const(0.0, DOUBLE), "copies") for each in purposes if each)
 
     def note_long_runs(self, nest: Nest) -> None:
         """Lets the last gain add up over many runs, where each is long enough to repay a call."""

@@ -24,6 +24,7 @@ from loopwright.ir.tree import (
     walk,
     writes,
 )
+from loopwright.options import ANYTHING, Choices
 from loopwright.plan.advice import near_misses
 from loopwright.plan.gains import Gains
 from loopwright.plan.guard import Check, Guard, guard_of, magnitude_check
@@ -72,6 +73,7 @@ class Plan:
     body: Block
     gains: Gains
     functions: tuple[str, ...]
+    choices: Choices = ANYTHING
 
     @cached_property
     def symbols(self) -> set[Symbol]:
@@ -89,7 +91,13 @@ class Plan:
         return needed
 
 
-def plan(kernel: Kernel, may_regroup: bool, ambitious: bool, references: Sequence[Reference] = ()) -> Plan | None:
+def plan(
+    kernel: Kernel,
+    may_regroup: bool,
+    ambitious: bool,
+    references: Sequence[Reference] = (),
+    choices: Choices = ANYTHING,
+) -> Plan | None:
     """None if isl's budget runs out. Raises `Declined` if there is nothing to gain."""
     names, space = Names(kernel.names), Space()
     kernel = with_plain_loops(kernel, names, may_regroup)
@@ -98,15 +106,17 @@ def plan(kernel: Kernel, may_regroup: bool, ambitious: bool, references: Sequenc
         raise Declined("too-large", None, f"the loops hold more than {MOST_STATEMENTS} statements")
     try:
         with space.budget(OPERATIONS):
-            return _Planner(kernel, Domains(space), names, may_regroup, ambitious).plan(body, references)
+            return _Planner(kernel, Domains(space), names, may_regroup, ambitious, choices).plan(body, references)
     except OverBudget:
         return None
 
 
 class _Planner:
-    def __init__(self, kernel: Kernel, domains: Domains, names: Names, may_regroup: bool, ambitious: bool) -> None:
+    def __init__(
+        self, kernel: Kernel, domains: Domains, names: Names, may_regroup: bool, ambitious: bool, choices: Choices
+    ) -> None:
         self._kernel, self._domains, self._names = kernel, domains, names
-        self._may_regroup, self._ambitious = may_regroup, ambitious
+        self._may_regroup, self._ambitious, self._choices = may_regroup, ambitious, choices
         self._lowering = Lowering(kernel, domains, names, may_regroup)
 
     def plan(self, body: Block, references: Sequence[Reference]) -> Plan:
@@ -115,14 +125,14 @@ class _Planner:
         running = Check(assume_deepest_run(body, domains), "a loop does not run")
         pivoting = (
             pivoting_in(delinearise(body, domains), domains, self._names)
-            if self._may_regroup and _is_indirect(body)
+            if self._may_regroup and self._choices.library and _is_indirect(body)
             else None
         )
-        copying = self._ambitious and not references and not pivoting
+        copying = self._ambitious and self._choices.copies and not references and not pivoting
         body = with_plain_arrays(pivoting.body if pivoting else body, domains, self._names, self._may_regroup, copying)
         units = statements(body)
         found = dependences(domains.space, units, self._may_regroup)
-        scheduler = Scheduler(domains, self._names, self._may_regroup, self._ambitious)
+        scheduler = Scheduler(domains, self._names, self._may_regroup, self._ambitious, self._choices)
         nest, references = Nest(tuple(units), tuple(found)), () if pivoting else references
         schedule = schedule_with(references, nest, scheduler, domains, self._may_regroup) if units else None
         for concept, pair in list(symmetric_pairs(scheduler.gains.concepts)):
@@ -156,6 +166,7 @@ class _Planner:
             loops_made,
             scheduler.gains,
             kernel.functions,
+            self._choices,
         )
         return replace(made, arguments=tuple(each for each in kernel.arguments if each.symbol in made.symbols))
 
@@ -164,9 +175,9 @@ class _Planner:
             return ()
         units = statements(guard.inspector)
         found = dependences(self._domains.space, units, may_regroup=False)
-        schedule = Scheduler(self._domains, self._names, may_regroup=False, ambitious=False).schedule(
-            Nest(tuple(units), tuple(found))
-        )
+        schedule = Scheduler(
+            self._domains, self._names, may_regroup=False, ambitious=False, choices=self._choices
+        ).schedule(Nest(tuple(units), tuple(found)))
         block, buffers = self._lowering.lowered(schedule, units, found, guard)
         if buffers:
             raise Declined("unknown-footprint", None, "finding which elements it touches would need memory of its own")

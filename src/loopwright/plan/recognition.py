@@ -29,13 +29,14 @@ from loopwright.polyhedra.domains import Domains
 
 
 class Recogniser:
-    def __init__(self, domains: Domains, gains: Gains, may_regroup: bool) -> None:
+    def __init__(self, domains: Domains, gains: Gains, may_regroup: bool, may_call: bool = True) -> None:
         self._domains, self._gains, self._may_regroup = domains, gains, may_regroup
+        self._may_call = may_call and may_regroup
         self._settled: set[Statement] = set()
         self._implementations: dict[tuple[Group, tuple[Symbol, ...]], Implementation | None] = {}
 
     def implementation(self, nest: Nest) -> Implementation | None:
-        if nest.tiled or not nest.common or not self._may_regroup or (nest.threaded and nest.depth < 3):
+        if nest.tiled or not nest.common or not self._may_call or (nest.threaded and nest.depth < 3):
             return None
         if nest.adds_to_copies:
             return None
@@ -48,7 +49,7 @@ class Recogniser:
     def batch_loop(self, nest: Nest) -> Symbol | None:
         """A loop to put outermost on the way to a matrix product, unless the innermost three make the best."""
         statement, loops = nest.statements[0], nest.common
-        if len(nest.statements) > 1 or nest.tiled or nest.adds_to_copies or not self._may_regroup:
+        if len(nest.statements) > 1 or nest.tiled or nest.adds_to_copies or not self._may_call:
             return None
         if len(loops) <= 3 or not all(each.commutes for each in nest.dependences):
             return None

@@ -11,6 +11,7 @@ from dataclasses import replace
 from loopwright.ir.expr import Symbol
 from loopwright.ir.names import Names
 from loopwright.ir.tree import Strategy
+from loopwright.options import ANYTHING, Choices
 from loopwright.plan.blocking import product_shape
 from loopwright.plan.distribution import distribute
 from loopwright.plan.gains import Gains
@@ -28,14 +29,21 @@ STRIP_BYTES, SCATTERED_STRIP = 512, 8
 
 
 class Scheduler:
-    def __init__(self, domains: Domains, names: Names, may_regroup: bool, ambitious: bool) -> None:
+    def __init__(
+        self, domains: Domains, names: Names, may_regroup: bool, ambitious: bool, choices: Choices = ANYTHING
+    ) -> None:
         """One that is not `ambitious` only distributes, threads and vectorises, which costs isl little."""
-        self.gains = Gains()
+        self.gains, self.choices = Gains(), choices
         self._names, self._may_regroup, self._ambitious = names, may_regroup, ambitious
-        self._recogniser = Recogniser(domains, self.gains, may_regroup)
+        self._recogniser = Recogniser(domains, self.gains, may_regroup, choices.library)
+        self._may_tile, self._may_block = ambitious and choices.tiles, ambitious and choices.registers
+        self._may_reorder = ambitious and choices.reorder
 
     def schedule(self, nest: Nest) -> Schedule:
         return in_order([self._part(part) for part in distribute(nest, self._has_routine)])
+
+    def may_share(self, nest: Nest) -> bool:
+        return self.choices.threads and not nest.threaded
 
     def _has_routine(self, nest: Nest) -> bool:
         if nest.standing_in:
@@ -43,7 +51,7 @@ class Scheduler:
         return bool(
             self._recogniser.implementation(nest)
             or self._recogniser.batch_loop(nest)
-            or (self._ambitious and product_shape(nest))
+            or (self._may_block and product_shape(nest))
         )
 
     def _part(self, nest: Nest) -> Schedule:
@@ -58,7 +66,9 @@ class Scheduler:
             self._recogniser.note(nest)
             return self._in_registers(nest) or self._loops(nest)
         self.gains.recognise(found.concept, nest.statements)
-        self.gains.note(f"{found.concept.name} runs on BLAS", nest, weight=4.0 if nest.depth >= 3 else 1.0)
+        self.gains.note(
+            f"{found.concept.name} runs on BLAS", nest, weight=4.0 if nest.depth >= 3 else 1.0, by="library"
+        )
         noted = len(self.gains.steps)
         stand_in = self._loops(replace(nest, standing_in=True))
         del self.gains.steps[noted:]
@@ -68,18 +78,18 @@ class Scheduler:
 
     def _batched(self, nest: Nest, counter: Symbol) -> Schedule:
         strategy = Strategy()
-        if not nest.threaded and nest.is_free(counter) and not is_short(nest.statements[0], counter):
-            self.gains.note(f"loop {counter.label} runs on all cores", nest)
+        if self.may_share(nest) and nest.is_free(counter) and not is_short(nest.statements[0], counter):
+            self.gains.note_threads(counter, nest)
             nest, strategy = replace(nest, threaded=True), nest.threads(counter)
         return Band(counter.stem, nest.row(counter), self.schedule(nest.inside(counter)), strategy)
 
     def _in_registers(self, nest: Nest) -> Schedule | None:
-        if not self._ambitious or (product := product_shape(nest)) is None:
+        if not self._may_block or (product := product_shape(nest)) is None:
             return None
-        self.gains.note("a block of results stays in vector registers", nest, weight=4.0)
-        tiles = Strategy() if nest.threaded else nest.threads(product.i.counter)
-        if not nest.threaded:
-            self.gains.note("tiles run on all cores", nest)
+        self.gains.note("a block of results stays in vector registers", nest, weight=4.0, by="registers")
+        tiles = nest.threads(product.i.counter) if self.may_share(nest) else Strategy()
+        if self.may_share(nest):
+            self.gains.note("tiles run on all cores", nest, by="threads")
         order: Schedule = in_order([Leaf(each) for each in nest.statements])
         for bounds, strategy in (
             (product.p, Strategy()),
@@ -90,23 +100,24 @@ class Scheduler:
         return Written(in_registers(product, tiles, self._names), order)
 
     def _loops(self, nest: Nest) -> Schedule:
-        shared = None if nest.threaded else self._loop_for_threads(nest)
-        if self._ambitious and not nest.tiled and not nest.sunk:
-            tiled = rectangular_tiles(nest, shared, self.gains, self.schedule)
-            if not tiled and not shared and not nest.threaded and not nest.standing_in:
-                tiled = skewed_tiles(nest, self.gains, self.schedule)
+        parallel = None if nest.threaded else self._loop_for_threads(nest)
+        shared = parallel if self.choices.threads else None
+        if self._may_tile and not nest.tiled and not nest.sunk:
+            tiled = rectangular_tiles(nest, parallel, self.choices.threads, self.gains, self.schedule)
+            if not tiled and not parallel and not nest.threaded and not nest.standing_in:
+                tiled = skewed_tiles(nest, self.choices.threads, self.gains, self.schedule)
             if tiled:
                 return tiled
         if shared:
             return self._threaded(nest, shared)
         lead = nest.common[0]
-        if self._ambitious and nest.wants_innermost(lead):
+        if self._may_reorder and nest.wants_innermost(lead):
             if nest.is_free(lead):
                 return self._sunk(nest, lead, Strategy())
             if other := next((each for each in nest.common[1:] if nest.can_lead(each)), None):
-                self.gains.note(f"loop {lead.label} moves inside loop {other.label}", nest, whole=True)
+                self.gains.note(f"loop {lead.label} moves inside loop {other.label}", nest, whole=True, by="reorder")
                 lead = other
-        is_recurrence = self._ambitious and not nest.sunk and lead == nest.common[0] and not nest.is_free(lead)
+        is_recurrence = self._may_reorder and not nest.sunk and lead == nest.common[0] and not nest.is_free(lead)
         if is_recurrence and (staggered := rows_in_flight(nest, self.gains, self.schedule)):
             return staggered
         inside = self.schedule(nest.inside(lead))
@@ -131,7 +142,7 @@ class Scheduler:
                 free and any(len(array.strides) > 1 or nest.depth > 2 for array in spread)
             ):
                 return lead
-        if free and self._ambitious:
+        if free and self._may_reorder:
             # Among loops that may move outwards, keep the one that vectorises for the inside.
             return next((each for each in free if each not in nest.best_innermost), free[0])
         return None
@@ -139,12 +150,11 @@ class Scheduler:
     def _threaded(self, nest: Nest, counter: Symbol) -> Schedule:
         reduced = nest.reduced_by(counter) or frozenset()
         strategy = nest.threads(counter, reduced)
-        self.gains.note(f"loop {counter.label} runs on all cores", nest)
-        note_lanes(
-            nest, counter, self.gains, self._may_regroup
-        )  # Each thread's share of an innermost loop is a vector loop too.
+        self.gains.note_threads(counter, nest)
+        # Each thread's share of an innermost loop is a vector loop too.
+        note_lanes(nest, counter, self.gains, self._may_regroup)
         nest = replace(nest, threaded=True, copied=reduced)
-        if self._ambitious and not reduced and nest.wants_innermost(counter):
+        if self._may_reorder and not reduced and nest.wants_innermost(counter):
             return self._sunk(nest, counter, strategy)
         if counter != nest.common[0] and nest.loops_of(nest.heavy[0])[-1] == counter:
             return self._sunk(nest, counter, strategy)
@@ -152,7 +162,7 @@ class Scheduler:
 
     def _sunk(self, nest: Nest, counter: Symbol, strategy: Strategy) -> Schedule:
         """Cuts a parallel loop into strips, and runs each strip inside all the other loops."""
-        self.gains.note(f"loop {counter.label} is cut into strips, which run innermost", nest, whole=True)
+        self.gains.note(f"loop {counter.label} is cut into strips, which run innermost", nest, whole=True, by="reorder")
         if nest.tiled and strategy.kind == "serial":
             return self.schedule(replace(nest, sunk=(*nest.sunk, counter)))
         moving = [access for access in accesses_of(nest.heavy) if movement(access, counter)]

@@ -27,7 +27,9 @@ WAVEFRONT_TILES = {2: (64, 1024, 64), 3: (32, 256, 32), 4: (8, 8, 1)}
 """By the nest's depth: the height and the width that suit one thread, and the least width."""
 
 
-def rectangular_tiles(nest: Nest, shared: Symbol | None, gains: Gains, inner: Inner) -> Schedule | None:
+def rectangular_tiles(
+    nest: Nest, shared: Symbol | None, may_share: bool, gains: Gains, inner: Inner
+) -> Schedule | None:
     """`shared` is the loop that threads would get without tiles."""
     loops = [each for each in nest.common if not is_short(nest.statements[0], each)]
     if (
@@ -52,11 +54,13 @@ def rectangular_tiles(nest: Nest, shared: Symbol | None, gains: Gains, inner: In
     else:
         return None
     order = sorted(loops, key=lambda each: each != shared)
-    gains.note(f"loops {', '.join(each.label for each in loops)} are tiled", nest)
-    if shared:
-        gains.note(f"loop {shared.label} runs on all cores", nest)
+    gains.note(f"loops {', '.join(each.label for each in loops)} are tiled", nest, by="tiles")
+    strategy = Strategy()
+    if shared and may_share:
+        gains.note_threads(shared, nest)
+        strategy = nest.threads(shared)
     rows = [(f"{each.stem}_tile", nest.row(each, sizes[each])) for each in order]
-    return _banded(nest, rows, nest.threads(shared) if shared else Strategy(), inner)
+    return _banded(nest, rows, strategy, inner)
 
 
 def _has_reuse(nest: Nest, loops: Sequence[Symbol]) -> bool:
@@ -66,7 +70,7 @@ def _has_reuse(nest: Nest, loops: Sequence[Symbol]) -> bool:
     )
 
 
-def skewed_tiles(nest: Nest, gains: Gains, inner: Inner) -> Schedule | None:
+def skewed_tiles(nest: Nest, may_share: bool, gains: Gains, inner: Inner) -> Schedule | None:
     """For a nest whose outer loop is sequential: a tile waits only for those before it in every dimension."""
     if nest.depth < 2 or len(nest.statements) > MOST_SKEWED_STATEMENTS or any(map(has_own_loops, nest.statements)):
         return None
@@ -82,9 +86,11 @@ def skewed_tiles(nest: Nest, gains: Gains, inner: Inner) -> Schedule | None:
     across = skewed_axis(nest, lead, 1) if is_time and nest.depth > 2 else None
     sizes = (TIME_TILES if is_time else WAVEFRONT_TILES)[min(nest.depth, 4)]
     advice = (*map(index, sizes), work_in(nest.statements, nest.outer), bytes_in(nest.heavy, (*nest.outer, lead)))
-    gains.note(
-        f"{'time steps' if is_time else 'the loops'} are tiled, and all cores run the tiles as a pipeline", nest, 0.1
-    )
+    step = f"{'time steps' if is_time else 'the loops'} are tiled"
+    step += ", and all cores run the tiles as a pipeline" * may_share
+    gains.note(step, nest, 0.1, by="tiles")
+    if may_share:
+        gains.note(step, nest, 0.1, by="threads")
     inside = inner(replace(nest, tiled=True, threaded=True))
     return Tiles(nest.row(lead), (along, across) if across else (along,), advice, inside)
 
@@ -112,7 +118,7 @@ def rows_in_flight(nest: Nest, gains: Gains, inner: Inner) -> Schedule | None:
     inside = nest.within(strip).within(diagonal)
     lanes = Strategy("vector") if inside.is_free(lead) else Strategy()
     body = inner(replace(inside.inside(lead).inside(along), tiled=True))
-    gains.note(f"several iterations of loop {lead.label} are in flight at once", nest, whole=True)
+    gains.note(f"several iterations of loop {lead.label} are in flight at once", nest, whole=True, by="reorder")
     rows = Band(lead.stem, nest.row(lead), Band(along.stem, nest.row(along), body), lanes)
     return Band(f"{lead.stem}_strip", strip, Band("diagonal", diagonal, rows))
 

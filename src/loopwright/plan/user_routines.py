@@ -83,8 +83,12 @@ def _scheduled(nest: Nest, calls: Sequence[_Call], scheduler: Scheduler) -> Sche
     if nest.outer == call.outer:
         return _library(call, nest, scheduler)
     counter, strategy = call.outer[len(nest.outer)], SERIAL
-    if not nest.threaded and all(each.reference.concept.thread_safe for each in calls) and nest.is_free(counter):
-        scheduler.gains.note(f"loop {counter.stem} runs on all cores", nest)
+    if (
+        scheduler.may_share(nest)
+        and all(each.reference.concept.thread_safe for each in calls)
+        and nest.is_free(counter)
+    ):
+        scheduler.gains.note_threads(counter, nest)
         strategy, nest = nest.threads(counter), replace(nest, threaded=True)
     return Band(counter.stem, nest.row(counter), _scheduled(nest.inside(counter), calls, scheduler), strategy)
 
@@ -97,5 +101,5 @@ def _library(call: _Call, nest: Nest, scheduler: Scheduler) -> Library:
     del gains.steps[steps:], gains.misses[misses:], gains.recognised[recognised:]
     gains.concepts.update({each: [] for each in nest.statements})
     gains.recognise(Concept(concept.name), nest.statements)
-    gains.note(f"{concept.name} runs as {concept.function}()", nest, weight=4.0, whole=True)
+    gains.note(f"{concept.name} runs as {concept.function}()", nest, weight=4.0, whole=True, by="library")
     return Library(call.reference.routine, call.arguments, fallback)

@@ -39,6 +39,7 @@ def _entry(finding: Finding) -> dict[str, object]:
         "file": str(finding.span.path),
         "line": finding.span.line,
         "function": finding.function,
+        "number": finding.number,
         "status": finding.status,
         "algorithms": list(finding.algorithms),
     }

@@ -12,9 +12,11 @@ from typing import Literal
 from loopwright.errors import InputError
 from loopwright.source.kinds import FUNCTIONS, RECORDS, SCOPES, TypeKind
 from loopwright.source.libclang import Cursor
+from loopwright.source.obstacles import Obstacles
 from loopwright.source.symbols import Symbols
 from loopwright.source.syntax import Function, Type
 from loopwright.source.types import decayed
+from loopwright.source.unit import Instruction
 
 Language = Literal["c", "c++"]
 MOST_PARSED = 24
@@ -24,7 +26,7 @@ MOST_PARSED = 24
 @dataclass(frozen=True)
 class Neighbour:
     symbols: Symbols
-    doubt: Callable[[Function], str | None]
+    obstacles: Obstacles
 
 
 class Neighbours:
@@ -57,11 +59,19 @@ class Neighbours:
         self._found[function] = neighbour.symbols.function(cursor)
         return self._found[function]
 
-    def doubt(self, function: Function, own: Callable[[Function], str | None]) -> str | None:
-        """Asked of the file that holds the body."""
+    def doubt(self, function: Function, own: Obstacles) -> str | None:
+        function, home = self._home(function, own)
+        return home.doubt(function)
+
+    def instructions(self, function: Function, own: Obstacles) -> Sequence[Instruction]:
+        function, home = self._home(function, own)
+        return home.pragmas.instructions(function)
+
+    def _home(self, function: Function, own: Obstacles) -> tuple[Function, Obstacles]:
+        """Questions about a function are for the file that holds its body."""
         function = self._found.get(function, function)
         homes = (each for each in self._parsed.values() if each and each.symbols.cursor_of(function))
-        return next((home.doubt for home in homes), own)(function)
+        return function, next((home.obstacles for home in homes), own)
 
     def _open(self, path: Path, language: Language) -> Neighbour | None:
         if path not in self._parsed:

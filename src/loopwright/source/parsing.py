@@ -62,8 +62,8 @@ def parse_file(
     def neighbour(path: Path, language: Language) -> Neighbour:
         text, how = _contents(path), dialect(flags, compiler, language)
         _, places = _read(path, text, how)
-        doubt = Obstacles(places, Macros(places, places.top_level), how, text, ()).doubt
-        return Neighbour(Symbols(places, how, _definer(language), neighbours.stand_in), doubt)
+        obstacles = Obstacles(places, Macros(places, places.top_level), how, text, ())
+        return Neighbour(Symbols(places, how, _definer(language), neighbours.stand_in), obstacles)
 
     # A unit in C takes every call to the maths library for C's own, so it cannot borrow from C++.
     neighbours = Neighbours([other for other in others if other[1] in ("c", language)], neighbour)
@@ -84,7 +84,8 @@ def parse_file(
         signed_wraps=how.signed_wraps,
         strict_aliasing=how.strict_aliasing,
         obstacle=obstacles.obstacle,
-        doubt=partial(neighbours.doubt, own=obstacles.doubt),
+        doubt=partial(neighbours.doubt, own=obstacles),
+        instructions=partial(neighbours.instructions, own=obstacles),
         text_of=cache(lambda file: text if file == path else _contents(file)),  # Clang may hold a disguised text
         instance=lambda function: templates.instance(cursors[function]),
         can_name=Sight(places, macros, obstacles.pragmas, symbols).can_name,

@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from loopwright.source.kinds import FUNCTIONS, TEMPLATES, Kind
 from loopwright.source.macros import Macros, Use
 from loopwright.source.places import Places
 from loopwright.source.preprocessor import Preprocessor
-from loopwright.source.syntax import Span
+from loopwright.source.syntax import Function, Span
 from loopwright.source.tokens import Token, directive_name, spellings, words
+from loopwright.source.unit import Instruction
 
 _LOOP_HINTS = (
     *("GCC unroll", "GCC ivdep", "GCC novector", "clang loop", "unroll", "nounroll", "unroll_and_jam"),
     *("nounroll_and_jam", "ivdep", "simd", "vector", "novector", "loop_count"),
 )
+_DEFINITIONS = frozenset({*FUNCTIONS, Kind.FUNCTION_TEMPLATE})
 _MODES = ("STDC", "GCC optimize", "clang fp", "float_control", "fenv_access", "fp_contract")
 
 
@@ -75,6 +78,7 @@ class Pragmas:
         self._macros = macros
         self._preprocessor = preprocessor
         self._found: dict[int, list[Pragma]] = {}
+        self._functions: dict[int, list[Span]] = {}
 
     def within(self, span: Span) -> list[Pragma]:
         file = self._places.file(span.path)
@@ -92,6 +96,30 @@ class Pragmas:
     def anywhere(self) -> Iterator[Pragma]:
         for file in self._places.user_files:
             yield from self._in_file(file)
+
+    def instructions(self, function: Function) -> list[Instruction]:
+        span, file = function.span, self._places.file(function.span.path)
+        if file not in self._places.user_files or not self._has_instructions:
+            return []
+        others = [it for it in self._definitions(file) if not it.start <= span.start < it.end]
+        return [
+            Instruction(Span(span.path, at, at, self._places.text(file).count(b"\n", 0, at) + 1), pragma.words[1:])
+            for pragma in self._in_file(file)
+            if pragma.starts("loopwright") and (at := pragma.offset) < span.end
+            if not any(it.start <= at < it.end for it in others)
+        ]
+
+    def _definitions(self, file: int) -> list[Span]:
+        """Of all functions, templates' included."""
+        if file not in self._functions:
+            declared = self._places.declarations(file)
+            members = (it for each in declared if each.kind in TEMPLATES for it, _ in each.descendants(_DEFINITIONS))
+            self._functions[file] = [self._places.span(it) for it in (*declared, *members) if it.kind in _DEFINITIONS]
+        return self._functions[file]
+
+    @cached_property
+    def _has_instructions(self) -> bool:
+        return any(b"loopwright" in self._places.text(file) for file in self._places.user_files)
 
     def mode(self, function: Span) -> Pragma | None:
         """A pragma that changes how a function's arithmetic is compiled."""

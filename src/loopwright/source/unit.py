@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -18,6 +18,14 @@ class Instance:
     """Names inside the template, each with its type as the end of the main file can spell it."""
     values: tuple[tuple[str, int], ...]
     """Parameters that are integers. Clang extends the sign of each, even if it is unsigned."""
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """A `#pragma loopwright`."""
+
+    place: Span
+    words: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +45,8 @@ class Unit:
     """Why text cannot safely be put around the neighbouring statements from the first to the second."""
     doubt: Callable[[Function], str | None] = field(repr=False)
     """Why a function's definition may not say what the real compiler will make it do."""
+    instructions: Callable[[Function], Sequence[Instruction]] = field(repr=False)
+    """Those inside a function, after those before it that are outside all functions of its file."""
     text_of: Callable[[Path], bytes] = field(repr=False)
     """Of any file that a span names."""
     instance: Callable[[Function], Instance | str] = field(repr=False)

@@ -44,7 +44,7 @@ def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
         repr(WORTHWHILE),
         f"&{name}_gate",
         str(int(options.check)),
-        str(int(options.fp == "strict")),
+        str(int(plan.choices.fp == "strict")),
         "LW_PROCESSOR_NEEDS",
         str(identity.variant),
     ]

@@ -1,0 +1,159 @@
+"""What the user allows for each loop, from the rules of `loopwright.toml` and from pragmas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from loopwright.ir.refusal import Declined
+from loopwright.options import CHOICES, SWITCHES, Choices, Options, Rule, mistake_in, unknown
+from loopwright.source import Unit
+from loopwright.source import syntax as s
+from loopwright.source.unit import Instruction
+
+_WORDS: Mapping[str, bool] = {"on": True, "off": False}
+
+
+@dataclass(frozen=True)
+class _Say:
+    """A rule or a pragma that bears on a loop."""
+
+    origin: str
+    changes: Mapping[str, Any]
+    mistake: str | None = None
+
+
+class Chooser:
+    def __init__(self, unit: Unit, options: Options) -> None:
+        self._unit, self._options = unit, options
+        self._says: dict[s.Function, dict[s.Loop, list[_Say]]] = {}
+        self._numbers: dict[s.Loop, int] = {}
+
+    def number(self, function: s.Function, loop: s.Loop) -> int:
+        self._loops_of(function)
+        return self._numbers[loop]
+
+    def of_loop(self, function: s.Function, loop: s.Loop) -> Choices:
+        return self._applied(Choices(), self._loops_of(function)[loop])
+
+    def of_region(self, function: s.Function, statements: Sequence[s.Stmt]) -> Choices:
+        """The loops inside can only take freedoms away. Raises `Declined` if the region must be cut or left."""
+        says = self._loops_of(function)
+        outer = [each for each in statements if isinstance(each, s.Loop)]
+        chosen = self.of_loop(function, outer[0])
+        for loop in outer:
+            self._require_on(says[loop], self.of_loop(function, loop), None)
+            if self.of_loop(function, loop) != chosen:
+                raise Declined("switched-off", loop.span, "its neighbours have other options")
+        if any(says.values()):
+            for inner in (node for loop in outer for node in s.walk(loop.body) if isinstance(node, s.Loop)):
+                self._require_on(says[inner], own := self.of_loop(function, inner), inner.span)
+                chosen = _both(chosen, own)
+        return chosen
+
+    def with_helpers(
+        self, function: s.Function, statements: Sequence[s.Stmt], chosen: Choices, helpers: Sequence[s.Function]
+    ) -> Choices:
+        """A helper's loops start from their caller's choices: what is said of both has been heard already."""
+        loop = next(each for each in statements if isinstance(each, s.Loop))
+        heard, result = self._loops_of(function)[loop], chosen
+        for helper in helpers:
+            for inner, says in self._loops_of(helper).items():
+                new = [each for each in says if each not in heard]
+                self._require_on(new, own := self._applied(chosen, new), inner.span)
+                result = _both(result, own)
+        return result
+
+    def origins(self, function: s.Function) -> set[str]:
+        """Where those that bear on any of its loops are written."""
+        return {say.origin for says in self._loops_of(function).values() for say in says}
+
+    def mistakes(self, function: s.Function) -> list[str]:
+        says = (say for each in self._loops_of(function).values() for say in each if say.mistake)
+        return list(dict.fromkeys(f"{say.origin}: {say.mistake}; its loops are left as they are" for say in says))
+
+    def _applied(self, choices: Choices, says: Sequence[_Say]) -> Choices:
+        for say in says:
+            choices = replace(choices, **say.changes)
+        return replace(choices, fp="strict") if self._options.fp == "strict" else choices
+
+    @staticmethod
+    def _require_on(says: Sequence[_Say], choices: Choices, inner: s.Span | None) -> None:
+        if not choices.optimize:
+            last = next(say for say in reversed(says) if "optimize" in say.changes)
+            subject = "it holds a loop that" if inner else "it"
+            cause = f", because {last.mistake}" if last.mistake else ""
+            raise Declined("switched-off", inner, f"{subject} is switched off by {last.origin}{cause}")
+
+    def _loops_of(self, function: s.Function) -> dict[s.Loop, list[_Say]]:
+        """For each loop, what bears on it, the last word last."""
+        if function not in self._says:
+            definition = function.definition()
+            nodes = list(s.walk(definition.body)) if definition else []
+            loops = [node for node in nodes if isinstance(node, s.Loop)]
+            self._numbers |= {loop: number for number, loop in enumerate(loops, 1)}
+            says = self._says[function] = {loop: [] for loop in loops}
+            for rule in self._options.rules:
+                for loop in _selected(rule, function, loops):
+                    says[loop].append(_Say(rule.origin or "a rule", rule.changes))
+            for instruction in self._unit.instructions(function) if loops else ():
+                say = _heard(instruction)
+                for loop in _reached(instruction, nodes):
+                    says[loop].append(say)
+        return self._says[function]
+
+
+def switches_of(choices: Choices, used: set[str]) -> tuple[str, ...]:
+    return tuple(name for name in SWITCHES if name in used or not getattr(choices, name))
+
+
+def _both(outer: Choices, inner: Choices) -> Choices:
+    stricter: dict[str, Any] = {name: False for name in SWITCHES if not getattr(inner, name)}
+    if inner.fp == "strict":
+        stricter["fp"] = "strict"
+    return replace(outer, **stricter, variant=inner.variant if outer.variant is None else outer.variant)
+
+
+def _selected(rule: Rule, function: s.Function, loops: Sequence[s.Loop]) -> Iterator[s.Loop]:
+    if not loops or not rule.covers(function.span.path) or not fnmatchcase(function.name, rule.function or "*"):
+        return
+    named = [loop for n, loop in enumerate(loops, 1) if rule.loop in (None, n) and rule.line in (None, loop.span.line)]
+    if len(named) == len(loops):
+        yield from loops
+    else:
+        yield from dict.fromkeys(node for loop in named for node in s.walk(loop) if isinstance(node, s.Loop))
+
+
+def _reached(instruction: Instruction, nodes: Sequence[s.Expr | s.Stmt]) -> Iterator[s.Loop]:
+    """The loop after it, or else all up to the end of its braces or of its file."""
+    at, reach = instruction.place, nodes[0].span
+    if at.start > reach.start:
+        here = [node for node in nodes if isinstance(node, s.Stmt) and node.span.path == at.path]
+        around = [node for node in here if node.span.start < at.start < node.span.end][-1]
+        later = (node for node in here if at.start <= node.span.start < node.span.end <= around.span.end)
+        following = min(later, key=lambda node: node.span.start, default=None)
+        reach = following.span if isinstance(following, s.Loop) else replace(around.span, start=at.start)
+    for node in nodes:
+        if isinstance(node, s.Loop) and node.span.path == reach.path and reach.start <= node.span.start < reach.end:
+            yield node
+
+
+def _heard(instruction: Instruction) -> _Say:
+    """A pragma that cannot be understood may have been meant to switch its loops off."""
+    origin = f"the pragma at {instruction.place.path}:{instruction.place.line}"
+    changes: dict[str, Any] = {}
+    words = [word for word in instruction.words if word != ","]
+    mistake = None if words else "it needs `on`, `off` or an option such as `fp(strict)`"
+    while words and not mistake:
+        match words:
+            case [key, "(", word, ")", *words] if key in CHOICES:
+                changes[key] = _WORDS.get(word, int(word) if word.isdecimal() and len(word) < 9 else word)
+                mistake = mistake_in(key, changes[key], switch="on or off")
+            case [word, *words] if word in _WORDS:
+                changes["optimize"] = _WORDS[word]
+            case [word, *words]:
+                in_brackets = f"`{word}` takes its value in brackets, as in `threads(off)`"
+                mistake = in_brackets if word in CHOICES else unknown(word, [*_WORDS, *CHOICES])
+    return _Say(origin, {"optimize": False} if mistake else changes, mistake)
