@@ -95,6 +95,13 @@ def test_optimize_pragmas_and_attributes_end_where_they_should(read):
     assert [bool(obstacles(unit, name)[0]) for name in "fgh"] == [True, False, True]
 
 
+def test_float_control_ends_at_its_pop(read):
+    push, pop = "#pragma float_control(precise, on, push)\n", "#pragma float_control(pop)\n"
+    parts = zip((push * 2, pop, pop, "#pragma float_control(precise, on)\n" + push + pop), "fghk", strict=True)
+    unit = read("".join(pragmas + function(PLAIN, name) for pragmas, name in parts))
+    assert [bool(obstacles(unit, name)[0]) for name in "fghk"] == [True, True, False, True]
+
+
 @pytest.mark.parametrize("flag", ["-fsingle-precision-constant", "-ftrapv", "-frounding-math", "-fsignaling-nans"])
 def test_flags_that_change_arithmetic_decline_everything(read, flag):
     unit = read(function(PLAIN), flag)

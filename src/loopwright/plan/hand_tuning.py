@@ -22,9 +22,10 @@ from loopwright.transforms.partial_sums import pool_sums
 from loopwright.transforms.rebasing import rebased
 from loopwright.transforms.remainders import join_remainders
 from loopwright.transforms.rerolling import rerolled
+from loopwright.transforms.staging import unstaged
 from loopwright.transforms.temporaries import privatise_temporaries
 from loopwright.transforms.tile_buffers import widenings
-from loopwright.transforms.untiling import untiled
+from loopwright.transforms.untiling import LARGEST, untiled
 from loopwright.transforms.versioning import version_nests
 
 MOST_ASSIGNMENTS = 300
@@ -113,11 +114,17 @@ class _Undoer:
         for before, tile in chain([((), loop)], widenings(loop, place, self._ledger.names)):
             if merged := untiled(tile, place, self._ledger, self._is_worth_collapsing):
                 return (*before, *merged)
+        body, strides = unstaged(loop.body)
+        if strides and (merged := untiled(replace(loop, body=body), place, self._ledger, self._is_worth_collapsing)):
+            for stride in strides:
+                self._ledger.assume(stride, 1, LARGEST, place, "a row length is out of range")
+            return merged
         return (loop,)
 
     def _is_worth_collapsing(self, tile: Loop) -> bool:
         """Not where other loops walk a written array by these rows, as it could then have no one shape."""
-        inside = {each.counter for each in loops((tile,))}
+        versions = (each for each in loops(self._body) if each.span and each.span == tile.span)
+        inside = {each.counter for each in loops((tile, *versions))}
         written = set(arrays(writes(self._body)))
         rows = {step for each in accesses(tile.body) if each.array in written for step in _steps(each, tile.counter)}
         others = {

@@ -139,7 +139,7 @@ typedef struct lw_rows {
 
 /* The span refers to `rows`. It covers all memory if a range has saturated, or if the table cannot be read. */
 lw_span lw_span_of_rows(const char *name, lw_rows *rows, int size, lw_kind kind, int written) LW_SYMBOL(span_of_rows);
-int lw_repays_rows(double work, const lw_rows *rows) LW_SYMBOL(repays_rows); /* whether looking at each row pays */
+int lw_repays_rows(double work, lw_range rows) LW_SYMBOL(repays_rows); /* whether looking at each row pays */
 int lw_distinct_rows(const lw_span *span) LW_SYMBOL(distinct_rows); /* whether no two of its rows overlap */
 
 int lw_overlap(const lw_span *a, const lw_span *b) LW_SYMBOL(overlap); /* false if either is empty */

@@ -53,8 +53,8 @@ static int can_walk(const lw_rows *of) {
 
 #define ROW_WORK 64.0 /* for a kernel to win back what the guard spends on one row */
 
-PUBLIC int lw_repays_rows(double work, const lw_rows *rows) {
-    return process.forcing || work >= ROW_WORK * ((double)rows->rows.high - (double)rows->rows.low);
+PUBLIC int lw_repays_rows(double work, lw_range rows) {
+    return process.forcing || work >= ROW_WORK * ((double)rows.high - (double)rows.low);
 }
 
 PUBLIC lw_span lw_span_of_rows(const char *name, lw_rows *rows, int size, lw_kind kind, int written) {

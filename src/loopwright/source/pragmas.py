@@ -126,11 +126,15 @@ class Pragmas:
         home = self._places.file(function.path)
         for file in self._places.user_files:
             saved: list[Pragma | None] = []
+            controls: list[Pragma | None] = []
             current = None
             for pragma in self._in_file(file):
                 if file == home and pragma.offset >= function.end:
                     break
-                if pragma.starts(*_MODES) and not self._is_private(file, pragma, function):
+                if pragma.starts("float_control ( pop") and controls and current and current.starts("float_control"):
+                    current = controls.pop()
+                elif pragma.starts(*_MODES) and not self._is_private(file, pragma, function):
+                    controls += [current] if pragma.starts("float_control") and "push" in pragma.words else []
                     current = pragma
                 elif pragma.starts("GCC push_options"):
                     saved.append(current)

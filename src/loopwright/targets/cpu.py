@@ -75,12 +75,16 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, check
     def refusing(test: str, reason: str) -> Iterator[str]:
         return iter([f"if ({test})", f"    return lw_refuse({site}, {string(reason)});"])
 
+    def too_short(table: Footprint, rows: Rows) -> Iterator[str]:
+        return refusing(f"!lw_repays_rows(lw_work, {text(rows.numbers)})", f"rows of {table.label} are too short")
+
     def tested(inspected: bool) -> Iterator[str]:
         for n, each in enumerate(guard.footprints):
             if each.inspected == inspected:
                 if each.rows:
                     yield from _rows(n, each, each.rows, text)
-                    yield from refusing(f"!lw_repays_rows(lw_work, &lw_rows{n})", f"rows of {each.label} are too short")
+                    if each.rows.numbers.reads:
+                        yield from too_short(each, each.rows)
                 yield from _span(n, each, text)
                 if each.rows and each.written:
                     yield from refusing(f"!lw_distinct_rows(&lw_spans[{n}])", f"rows of {each.label} overlap")
@@ -104,6 +108,9 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, check
     yield "    return 0;"
     for check in guard.checks:
         yield from refusing(text(negation(check.test)), check.otherwise)
+    for table in guard.footprints:  # Before the inspector, which can cost half as much as the loops.
+        if table.rows and not table.rows.numbers.reads:
+            yield from too_short(table, table.rows)
     if guard.rooms:
         yield from _rooms(guard.rooms, site, text)
     if THREADS in plan.symbols:  # Asking loads the OpenMP library, which a short run on one thread would notice.

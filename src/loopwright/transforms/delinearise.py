@@ -107,6 +107,11 @@ def _symbolic_strides(offsets: Sequence[Poly]) -> list[Poly]:
         if leading:
             known = chosen.setdefault(leading, slope)
             chosen[leading] = known.divided(known.terms[0][1] // gcd(known.terms[0][1], c)) or known
+    for leading, c in (term for offset in offsets for term in offset.terms if term[0] in chosen):
+        # Rows of 3 * n may hold three parts of n. Where those have rows of their own, `+ n` must pick a part.
+        if any(not set(leading) <= set(other) for other in chosen):
+            known = chosen[leading]
+            chosen[leading] = known.divided(known.terms[0][1] // gcd(known.terms[0][1], c)) or known
     return sorted(chosen.values(), key=lambda stride: -len(stride.terms[0][0]))
 
 
