@@ -39,12 +39,13 @@ def _entry(finding: Finding) -> dict[str, object]:
         "file": str(finding.span.path),
         "line": finding.span.line,
         "function": finding.function,
-        "number": finding.number,
         "status": finding.status,
         "algorithms": list(finding.algorithms),
     }
     if finding.status == "optimized":
         entry |= {"kernel": finding.kernel, "steps": list(finding.steps)}
+    if finding.number:
+        entry["number"] = finding.number
     if finding.variant:
         entry["variant"] = finding.variant
     if finding.hierarchy:
