@@ -6,6 +6,7 @@ import signal
 import subprocess
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -113,18 +114,42 @@ def become(command: Sequence[str], env: Changes | None = None) -> NoReturn:
 
 def side_by_side(jobs: Iterable[Callable[[], T]]) -> list[T]:
     """The results of jobs that mostly wait for other programs. If any fail, the earliest one's error is raised."""
-    from concurrent.futures import ThreadPoolExecutor, wait  # slow to import, and most compiler calls pass through
+    # Not `concurrent.futures`, whose import takes as long as compiling a small file.
+    pending = deque(enumerate(jobs))
+    results: dict[int, T] = {}
+    errors: dict[int, BaseException] = {}
 
-    with ThreadPoolExecutor(max(3, len(os.sched_getaffinity(0)))) as pool:
-        try:
-            futures = [pool.submit(job) for job in jobs]
-            wait(futures)
-        except (KeyboardInterrupt, SystemExit):
-            _stopping.set()
-            for child in list(_running):
-                child.terminate()
-            raise
-    return [future.result() for future in futures]
+    def work() -> None:
+        with suppress(IndexError):
+            while True:
+                number, job = pending.popleft()
+                try:
+                    results[number] = job()
+                except BaseException as error:
+                    errors[number] = error
+
+    threads = [threading.Thread(target=work) for _ in range(min(len(pending), max(3, len(os.sched_getaffinity(0)))))]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    except (KeyboardInterrupt, SystemExit):
+        pending.clear()
+        stop_all()
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join()
+        raise
+    if errors:
+        raise errors[min(errors)]
+    return [results[number] for number in sorted(results)]
+
+
+def stop_all() -> None:
+    """End every tool that is running, and every one that is started from now on."""
+    _stopping.set()
+    for child in list(_running):
+        child.terminate()
 
 
 def _changed(changes: Changes | None) -> dict[str, str]:

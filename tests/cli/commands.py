@@ -1,5 +1,6 @@
 """Sources, and ways to run and to sabotage Loopwright, that the tests of the commands share."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -70,4 +71,4 @@ def translate(*arguments):
 sys.modules["loopwright.optimiser.translate"] = types.SimpleNamespace(translate=translate)
 """
     write(folder, {"patch/sitecustomize.py": replacement})
-    return {"PYTHONPATH": str(folder / "patch")}
+    return {"PYTHONPATH": os.pathsep.join([str(folder / "patch"), *filter(None, [os.environ.get("PYTHONPATH")])])}

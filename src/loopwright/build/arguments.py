@@ -134,6 +134,10 @@ class CommandLine:
         """The last flag whose whole name matches."""
         return next((flag.name for flag in reversed(self.flags) if re.fullmatch(pattern, flag.name)), None)
 
+    def output_of(self, source: Source) -> Path:
+        """The object or program that it goes into."""
+        return Path(self.output or (f"{source.path.stem}.o" if self.last("-c") else "a.out"))
+
     def followed_by(self, *items: Flag | Input) -> "CommandLine":
         return replace(self, items=(*self.items, *items))
 

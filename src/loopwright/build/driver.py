@@ -1,23 +1,17 @@
 """The drop-in compiler.
 
-The user's command always runs first, word for word, while the optimiser reads the sources. Diagnostics, -Werror,
-dependency files and the exit status are therefore the real compiler's own. Where a source has kernels, the output is
-then replaced by an optimised one; if that goes wrong, the plain output is already in place.
+The user's command always runs, word for word, while the optimised outputs are looked up or made beside it.
+Diagnostics, -Werror, dependency files and the exit status are therefore the real compiler's own. Where a source has
+kernels, the output is then replaced by an optimised one; if that goes wrong, the plain output is already in place.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 from loopwright import process
 from loopwright.build.arguments import CommandLine, Source
 from loopwright.build.compiler import Compiler
-from loopwright.build.failure import BuildError
-from loopwright.build.files import install, scratch_folder
-from loopwright.build.flags import toolchain_flags
-from loopwright.build.objects import Builder
-from loopwright.build.translation import Attempt, attempt_translation
-from loopwright.optimiser.findings import Translation
 from loopwright.options import Options
 
 
@@ -30,64 +24,39 @@ def drive(
     warn: Callable[[str], None],
 ) -> int:
     """Run a compiler command with `sources` optimised, and return its exit status."""
-    jobs: list[Callable[[], process.Outcome | Attempt | None]] = [partial(compiler.run_in_view, arguments)]
-    jobs += [partial(_attempt, source, line, compiler, options) for source in sources]
-    plain, *results = process.side_by_side(jobs)
-    assert isinstance(plain, process.Outcome)
-    if plain.status:
-        return plain.shell_status
-    attempts = [result for result in results if isinstance(result, Attempt)]
-    try:
-        _replace_outputs(compiler, line, attempts, options, warn)
-    except BaseException:
-        # Or the next `make` would take the plain output for a finished one.
-        for source in sources:
-            _output(source, line).unlink(missing_ok=True)
-        raise
-    return 0
+    status: int | None = None
+    ended = threading.Event()
 
-
-def _attempt(source: Source, line: CommandLine, compiler: Compiler, options: Options) -> Attempt | None:
-    if not compiler.builds_for_this_machine(toolchain_flags(line)):
-        return None
-    return attempt_translation(source, line, compiler, options)
-
-
-def _replace_outputs(
-    compiler: Compiler, line: CommandLine, attempts: Sequence[Attempt], options: Options, warn: Callable[[str], None]
-) -> None:
-    translations: dict[Source, Translation] = {}
-    for attempt in attempts:
-        if options.strict:
-            attempt.raise_internal_error()
-        for warning in attempt.warnings:
-            warn(warning)
-        if attempt.translation and attempt.translation.kernels:
-            translations[attempt.source] = attempt.translation
-
-    def replace(output: Path, make: Callable[[], Path]) -> None:
+    def run_plainly() -> None:
+        nonlocal status
         try:
-            install(make(), output)
-        except (BuildError, OSError) as error:
-            if options.strict:
-                raise BuildError(f"{output}: internal error: {error}") from None
-            warn(f"{output} is not optimised: internal error: {error}")
+            status = compiler.run_in_view(arguments).shell_status
+        finally:
+            if status != 0:
+                process.stop_all()  # the user is waiting to mend their error
+            ended.set()
 
-    if not translations:
-        return
-    with scratch_folder() as scratch:
-        builder = Builder(compiler, line, options, scratch)
-        if line.last("-c"):
-            # `cc -c a/x.c b/x.c` writes x.o twice, and the last one stays.
-            authors = {_output(source, line): source for source in line.sources}
-            process.side_by_side(
-                partial(replace, output, partial(builder.object_file, source, translations[source]))
-                for output, source in authors.items()
-                if source in translations
-            )
-        else:
-            replace(_output(line.sources[0], line), partial(builder.program, translations))
+    def has_succeeded() -> bool:
+        return ended.wait() and status == 0
 
+    def optimise() -> None:
+        # Imported only now, so that the real compiler is already at work.
+        from loopwright.build.outputs import Outputs
+        from loopwright.build.product import product_of
+        from loopwright.build.request import request_for
 
-def _output(source: Source, line: CommandLine) -> Path:
-    return Path(line.output or (f"{source.path.stem}.o" if line.last("-c") else "a.out"))
+        requests = {source: request_for(source, line, compiler, options) for source in sources}
+        products = process.side_by_side(partial(product_of, request, line) for request in requests.values())
+        Outputs(compiler, line, options, warn).replace(dict(zip(requests, products, strict=True)), has_succeeded)
+
+    try:
+        process.side_by_side([run_plainly, optimise])
+    except BaseException as error:
+        if status and isinstance(error, Exception):
+            return status
+        if status == 0:  # or the next `make` would take the plain output for a finished one
+            for source in sources:
+                line.output_of(source).unlink(missing_ok=True)
+        raise
+    assert status is not None
+    return status

@@ -26,6 +26,11 @@ def toolchain_flags(line: CommandLine) -> list[str]:
     return _matching(line, _TOOLCHAIN)
 
 
+def machine_flags(line: CommandLine) -> list[str]:
+    """Those that choose the processor that kernels are built for."""
+    return [*spell(_native(line)), *_matching(line, _TOOLCHAIN, _MACHINE)]
+
+
 def kernel_flags(line: CommandLine, options: Options, exact: bool = False) -> list[str]:
     """Everything but the run-time's include folder. `exact` says that some kernel is strict by a choice of its own."""
     return [

@@ -1,10 +1,13 @@
 """From translations to an optimised object file or program."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loopwright import process, runtime
 from loopwright.build.arguments import CommandLine, Flag, Input, Source, response_file, spell
@@ -13,8 +16,10 @@ from loopwright.build.files import new_folder
 from loopwright.build.flags import kernel_flags, toolchain_flags
 from loopwright.build.runtime_object import runtime_object
 from loopwright.build.stand_in import stand_in_words
-from loopwright.optimiser.findings import Translation
 from loopwright.options import Options
+
+if TYPE_CHECKING:
+    from loopwright.optimiser.findings import Translation
 
 _LONGEST_COMMAND = 100_000  # bytes; well below what any system allows
 
@@ -43,15 +48,21 @@ class Builder:
         succeeded(f"merging the objects of {source.name}", process.run(command))
         return merged
 
+    def parts(self, source: Source, translation: Translation) -> list[Path]:
+        """The objects that stand for a source in `link`."""
+        steps: list[Callable[[Source, Translation], Path]] = [self._user_code, self._kernels]
+        return process.side_by_side(partial(step, source, translation) for step in steps)
+
     def program(self, translations: Mapping[Source, Translation]) -> Path:
+        parts = process.side_by_side(partial(self.parts, *each) for each in translations.items())
+        return self.link(dict(zip(translations, parts, strict=True)))
+
+    def link(self, parts: Mapping[Source, Sequence[Path]]) -> Path:
         """The user's link, with optimised objects in the place of the translated sources."""
-        steps = [(source, step) for source in translations for step in (self._user_code, self._kernels)]
-        jobs: list[Callable[[], Path]] = [partial(step, source, translations[source]) for source, step in steps]
-        *objects, library = process.side_by_side([*jobs, self._runtime])
-        items: list[Flag | Input] = [Input(str(library))]
+        items: list[Flag | Input] = [Input(str(self._runtime()))]
         for item in self.line.items:
-            if isinstance(item, Source) and item in translations:
-                items += [Input(str(path)) for (source, _), path in zip(steps, objects, strict=True) if source == item]
+            if isinstance(item, Source) and item in parts:
+                items += [Input(str(path)) for path in parts[item]]
             elif not (isinstance(item, Flag) and item.reports):
                 items.append(item)
         program = new_folder(self.scratch) / "program"

@@ -5,13 +5,18 @@ only for this file, and so could pick another `x.h`. The stand-ins live in a mir
 other files are links to the real ones. Each file has one place there, so `#pragma once` works as before.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loopwright.build.arguments import Flag, Source
-from loopwright.optimiser.findings import Translation
+
+if TYPE_CHECKING:
+    from loopwright.optimiser.findings import Translation
 
 _SEARCHES = ("-I", "-iquote")
 _INCLUDES = ("-include", "-imacros")

@@ -10,8 +10,8 @@ from functools import partial
 from importlib import metadata
 
 from loopwright import process, runtime
+from loopwright.build import cache
 from loopwright.build.arguments import Language
-from loopwright.build.cache import cache_folder
 from loopwright.build.compiler import DEFAULTS, VARIABLES, find_compiler
 from loopwright.build.files import scratch_folder
 from loopwright.errors import InputError
@@ -120,11 +120,17 @@ def _processor() -> Component:
 
 
 def _cache() -> Component:
-    folder = cache_folder()
+    folder, limit = cache.cache_folder(), cache.size_limit()
+    if not limit:
+        return Component("Cache", False, "switched off", "unset LOOPWRIGHT_CACHE_SIZE; without it, builds take longer")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         remedy = "name a writable folder in LOOPWRIGHT_CACHE; without one, builds take longer"
         return Component("Cache", False, f"{folder}: {error.strerror}", remedy)
-    return Component("Cache", True, str(folder))
+    detail = f"{folder}, {cache.used_space() / 2**20:.1f} of {limit / 2**20:.1f} MB used"
+    if not cache.is_private():
+        remedy = "other users can write there, so only `cc` uses it; `chmod go-w` it, or set LOOPWRIGHT_CACHE"
+        return Component("Cache", False, detail, remedy)
+    return Component("Cache", True, detail)

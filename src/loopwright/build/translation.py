@@ -3,23 +3,28 @@
 Several files are then translated at once, and a crash inside Clang or isl costs one file its speed-up, not the build.
 """
 
-import os
+from __future__ import annotations
+
 import pickle
-import re
 import sys
-import traceback
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loopwright import process
+from loopwright.build import cache
 from loopwright.build.arguments import CommandLine, Source, spell
 from loopwright.build.compiler import Compiler
 from loopwright.build.failure import BuildError
-from loopwright.errors import InputError
-from loopwright.optimiser.findings import Translation
+from loopwright.build.memory import Memory
+from loopwright.build.request import Compilation, Request, request_for
 from loopwright.options import Options
 
-_REBINDS = re.compile(r"-wrap|-defsym|muldefs|-allow-multiple-definition")
+if TYPE_CHECKING:
+    from loopwright.optimiser.findings import Translation
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,21 @@ class Attempt:
     """Why there is no translation."""
     internal: bool = False
     """The problem is a fault of Loopwright's, as opposed to code that Clang cannot read."""
+    timed_out: bool = False
+    """Some loop got a simpler plan, or none, for lack of time."""
+
+    @property
+    def is_final(self) -> bool:
+        """Whether another attempt would end the same way."""
+        return not (self.internal or self.timed_out or any("internal error" in each for each in self.warnings))
+
+    @property
+    def consulted(self) -> list[str]:
+        return [*map(str, self.translation.consulted)] if self.translation else []
+
+    @property
+    def borrowed(self) -> list[str]:
+        return [*map(str, self.translation.borrowed)] if self.translation else []
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -44,51 +64,39 @@ class Attempt:
             raise BuildError(f"{self.source.name}: {self.problem}")
 
 
-def attempt_translation(source: Source, line: CommandLine, compiler: Compiler, options: Options) -> Attempt:
-    others = [(other.path, other.language) for other in _linked_with(source, line)]
-    request = (source.path, spell(line.compile_flags), compiler.command, source.language, options, others)
+def attempt_translation(
+    source: Source, line: CommandLine, compiler: Compiler, options: Options, neighbours: Sequence[Compilation] = ()
+) -> Attempt:
+    """From the cache, if it is there. `neighbours` are sources, beside those of `line`, that may lend helpers."""
+    memory = Memory(request_for(source, line, compiler, options, neighbours))
+    kind = ("translation", str(Path.cwd()))
+    if cache.is_private() and (stored := memory.recall(kind)):  # a pickle can run code
+        known: Attempt = pickle.loads(stored)
+        return known
+    attempt = attempt_afresh(memory.request)
+    memory.remember(kind, attempt, pickle.dumps(attempt))
+    return attempt
+
+
+def attempt_afresh(request: Request) -> Attempt:
+    (source, flags), options = request.own, request.options
+    others = [(other.source.path, other.source.language) for other in request.neighbours]
+    arguments = (source.path, spell(flags), request.compiler.command, source.language, options, others)
     # -P keeps the user's folder off the import path; a fixed hash seed keeps builds reproducible.
-    outcome = process.run(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=pickle.dumps(request),
-        env={"PYTHONHASHSEED": "0", "DEPENDENCIES_OUTPUT": None, "SUNPRO_DEPENDENCIES": None},
-    )
+    command = [sys.executable, "-P", "-m", "loopwright.build.translator"]
+    env = {"PYTHONHASHSEED": "0", "DEPENDENCIES_OUTPUT": None, "SUNPRO_DEPENDENCIES": None}
+    jobs: list[Callable[[], object]] = [
+        partial(process.run, command, stdin=pickle.dumps(arguments), env=env),
+        partial(import_module, "loopwright.optimiser.findings"),  # the answer's classes, while we wait
+    ]
+    outcome = process.side_by_side(jobs)[0]
+    assert isinstance(outcome, process.Outcome)
     stderr = outcome.stderr.decode(errors="replace").strip()
     if outcome.status:
         summary = stderr.splitlines()[-1] if stderr and outcome.status > 0 else f"the optimiser {outcome.ending}"
         details = f"\n{stderr}" if options.strict and stderr else ""
         return Attempt(source, None, f"internal error: {summary}{details}", internal=True)
-    answer: Translation | str = pickle.loads(outcome.stdout)
+    answer, timed_out = pickle.loads(outcome.stdout)
     if isinstance(answer, str):
         return Attempt(source, None, f"Clang cannot read it ({answer.strip().partition(chr(10))[0]})")
-    return Attempt(source, answer)
-
-
-def _linked_with(source: Source, line: CommandLine) -> list[Source]:
-    """The sources whose functions are certainly the ones that `source` calls. Objects may go their separate ways."""
-    if line.last("-c") or any(_REBINDS.search(word) for flag in line.flags if flag.links for word in flag.words):
-        return []
-    return [other for other in dict.fromkeys(line.sources) if other != source]
-
-
-def _serve() -> int:
-    """The other process: a request on standard input, the answer on standard output."""
-    with os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # whatever a library prints must not mix with the answer
-        try:
-            from loopwright.optimiser.translate import translate
-
-            path, *rest = pickle.load(sys.stdin.buffer)
-            pickle.dump(translate(Path(path), *rest), answers)
-        except InputError as error:
-            pickle.dump(str(error), answers)
-        except Exception:
-            traceback.print_exc()
-            return 1
-    return 0
-
-
-if __name__ == "__main__":
-    status = _serve()
-    sys.stderr.flush()
-    os._exit(status)  # freeing Clang's and isl's objects one by one takes time and gains nothing
+    return Attempt(source, answer, timed_out=timed_out)

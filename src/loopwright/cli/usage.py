@@ -129,6 +129,9 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         help=f"stop a run that takes longer (default {_TIMEOUT:g}; 0 for no limit)",
     )
     commands["optimize"].add_argument("-o", "--output", required=True, metavar="DIR", help="the folder to write")
+    commands["doctor"].add_argument(
+        "--clear-cache", action="store_true", help="empty the cache first; the winners of tuning stay"
+    )
     return top, commands
 
 

@@ -8,6 +8,7 @@ A function must therefore depend on its arguments alone.
 from __future__ import annotations
 
 import atexit
+import mmap
 import os
 import pickle
 import signal
@@ -67,6 +68,12 @@ class _Child:
 
 
 _idle: list[_Child] = []
+_ran_out = mmap.mmap(-1, 1)  # shared with the workers that this process forks
+
+
+def has_run_out() -> bool:
+    """Whether the time ever ran out. On a less busy machine, it might not."""
+    return bool(_ran_out[0])
 
 
 def within(seconds: float, function: Callable[[], Result]) -> Result | None:
@@ -78,6 +85,7 @@ def within(seconds: float, function: Callable[[], Result]) -> Result | None:
     child = child or _Child(seconds, function)
     if (answer := child.answer()) is None:
         if (status := child.end()) == -signal.SIGPROF:
+            _ran_out[0] = 1
             return None
         raise Crashed(f"the planner ended with status {status}")
     _idle.append(child)

@@ -1,0 +1,101 @@
+"""What the cache remembers about one source, and the proof that it still holds.
+
+The key has all that is known beforehand. Which neighbours matter is known only afterwards, so an entry starts with a
+line of JSON that lists them with their digests.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from loopwright import process
+from loopwright.build import cache
+from loopwright.build.arguments import CommandLine, Source
+from loopwright.build.compiler import Compiler
+from loopwright.build.flags import machine_flags
+from loopwright.build.identity import compiler_identity, own_identity
+from loopwright.build.reading import Reading, content_digest, read
+from loopwright.build.request import Compilation, Request
+
+if TYPE_CHECKING:
+    from loopwright.build.translation import Attempt
+
+_TICK = 10_000_000
+"""By how many nanoseconds the clock that stamps files may lag."""
+
+
+class Memory:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self._started = time.time_ns() - _TICK
+        self._is_on = cache.size_limit() > 0
+        self.reading: Reading | None = read(request.own, request.compiler)
+
+    def recall(self, kind: Sequence[str]) -> bytes | None:
+        """`kind` names the product, and whatever it depends on beside the request."""
+        key = self._key(kind)
+        stored = cache.load(key) if key else None
+        if stored is None:
+            return None
+        manifest, _, content = stored.partition(b"\n")
+        consulted, borrowed, digest = json.loads(manifest)
+        return content if self._evidence(consulted, borrowed)[0] == digest else None
+
+    def remember(self, kind: Sequence[str], attempt: Attempt, content: bytes) -> None:
+        """Unless another try could end otherwise, or an input has changed since this command began."""
+        key = self._key(kind)
+        if not key or not attempt.is_final:
+            return
+        consulted, borrowed = attempt.consulted, attempt.borrowed
+        if self.request.neighbours and not consulted:
+            return
+        digest, files = self._evidence(consulted, borrowed)
+        # Reading again catches the date moving on, and a new header; the stamps catch an edit that was undone.
+        if read(self.request.own, self.request.compiler) != self.reading:
+            return
+        files += [name for reading in self._readings if reading for name in reading.files]
+        if digest and not any(map(self._is_touched, files)):
+            cache.store(key, json.dumps([consulted, borrowed, digest]).encode() + b"\n" + content)
+
+    def _key(self, kind: Iterable[str]) -> str | None:
+        return self._basis and cache.key_of([self._basis.encode(), *map(os.fsencode, kind)])
+
+    @cached_property
+    def _basis(self) -> str | None:
+        """None if the inputs cannot all be known."""
+        request = self.request
+        digests = [reading.digest for reading in self._readings if reading and reading.is_whole]
+        if not self._is_on or len(digests) < len(self._readings):
+            return None
+        compiler = compiler_identity(request.compiler, machine_flags(CommandLine(request.own.flags)))
+        return cache.key_of([own_identity(), compiler, ascii(request).encode(), *digests])
+
+    @cached_property
+    def _readings(self) -> list[Reading | None]:
+        concepts = self.request.options.concepts
+        references = (read(Compilation(Source(str(it.file)), ()), Compiler(it.compiler)) for it in concepts)
+        return [self.reading, *references]
+
+    def _evidence(self, consulted: list[str], borrowed: list[str]) -> tuple[str | None, list[str]]:
+        """A digest of the other files as they are now, and their names."""
+        if not (consulted or borrowed):
+            return "alone", []
+        real = set(map(os.path.realpath, borrowed))
+        lenders = [each for each in self.request.neighbours if real and os.path.realpath(each.source.name) in real]
+        readings = process.side_by_side(partial(read, each, self.request.compiler) for each in lenders)
+        known = [reading for reading in readings if reading]
+        digest = cache.key_of([*map(content_digest, consulted + borrowed), *(reading.digest for reading in known)])
+        files = [*consulted, *borrowed, *(name for reading in known for name in reading.files)]
+        return digest if len(known) == len(lenders) else None, files
+
+    def _is_touched(self, name: str) -> bool:
+        try:
+            return Path(name).stat().st_ctime_ns >= self._started
+        except OSError:
+            return False  # the digests say that it is missing
