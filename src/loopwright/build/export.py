@@ -17,11 +17,14 @@ from pathlib import Path
 from loopwright import process, runtime
 from loopwright.build.arguments import CommandLine, Flag, Input, Source, spell
 from loopwright.build.compiler import find_compiler
-from loopwright.build.flags import RUNTIME_FLAGS, baseline_flags, kernel_flags, source_flags, toolchain_flags
+from loopwright.build.flags import RUNTIME_FLAGS, kernel_flags, source_flags, toolchain_flags
 from loopwright.build.makefile import OBJECTS, Compilation, Recipe, makefile
 from loopwright.build.output_folder import write_folder
+from loopwright.build.programs import several_mains, sources_with_main
 from loopwright.build.project import Analysis, Project, analyse
 from loopwright.build.runtime_object import blas_definitions
+from loopwright.build.tally import Announce, silently
+from loopwright.errors import InputError
 from loopwright.options import Options
 
 _SEARCHES = ("-I", "-iquote", "-isystem", "-idirafter")
@@ -35,56 +38,60 @@ class Export:
     product: str
     """What `make` builds there."""
     analysis: Analysis
+    warnings: tuple[str, ...] = ()
 
 
-def export(project: Project, options: Options, folder: Path) -> Export:
+def export(project: Project, options: Options, folder: Path, announce: Announce = silently) -> Export:
     options = replace(options, standalone=True)
-    line = project.line.followed_by(*baseline_flags(project.line), *source_flags(options))
-    project = replace(project, line=line)
-    analysis = analyse(project, options)
-    sources = list(dict.fromkeys(line.sources))
+    project, has_main, warnings = _one_product(project.with_baseline().followed_by(*source_flags(options)))
+    analysis = analyse(project, options, announce)
+    line, sources = project.link_line, project.sources
+    lines = {source: project.line_of(source) for source in sources}
     headers = dict(zip(sources, process.side_by_side(partial(_headers, project, s) for s in sources), strict=True))
     included = [name for names in headers.values() for name in names]
     originals = [*included, *(item.name for item in line.inputs)]
-    searched = {f.value for f in line.flags if f.name in _SEARCHES and f.value and _supplies(f.value, included)}
+    folders = {flag.value for each in lines.values() for flag in each.flags if flag.name in _SEARCHES and flag.value}
+    searched = {name for name in folders if _supplies(name, set(included))}
     root = os.path.commonpath([*(_absolute(name).parent for name in originals), *map(_absolute, searched)])
 
     def place(name: str, tree: str = "src") -> str:
         return str(tree / _absolute(name).relative_to(root))
 
+    def flags_of(line: CommandLine, tree: str) -> list[str]:
+        # The compiler has accepted the user's text under these. Their style is not for the inserted calls to meet.
+        flags = [flag for flag in line.compile_flags if not (analysis.with_kernels and _FATAL.fullmatch(flag.name))]
+        return spell(list(_relocated(flags, searched, partial(place, tree=tree))))
+
+    variables = {"FLAGS": flags_of(line, "src")}
     files = {place(item.name): Path(item.name).read_bytes() for item in line.inputs if item not in sources}
     compilations = []
-    trees = {"src": "FLAGS"}
+    trees = ["src"]
     for source in sources:
         translation, tree = analysis.with_kernels.get(source), "src"
         rewritten = translation.headers if translation else {}
         if rewritten and len(sources) > 1:
             tree = f"src-{len(trees)}"
-            trees[tree] = f"FLAGS_{len(trees)}"
+            trees.append(tree)
         path, own = place(source.name, tree), {place(name, tree): Path(name) for name in headers[source]}
         files |= {copy: rewritten.get(real.resolve()) or real.read_bytes() for copy, real in own.items()}
         files[path] = source.path.read_bytes()
-        compilations.append(Compilation(path, trees[tree], source.language, list(own)))
+        flags = _variable("FLAGS", flags_of(lines[source], tree), variables)
+        compilations.append(Compilation(path, flags, source.language, list(own)))
         if translation:
             companion = _unused(str(Path(path).with_suffix(".kernels.c")), files)
             files |= {path: translation.source, companion: os.fsencode(translation.kernels)}
-            compilations.append(Compilation(companion, "KERNEL_FLAGS", None, ["runtime/loopwright.h"]))
+            words = [*kernel_flags(lines[source], options, translation.exact), "-Iruntime"]
+            flags = _variable("KERNEL_FLAGS", words, variables)
+            compilations.append(Compilation(companion, flags, None, ["runtime/loopwright.h"]))
     if analysis.with_kernels:
         library = {f"runtime/{path.relative_to(runtime.FOLDER)}": path.read_bytes() for path in runtime.sources()}
         files |= library
         compilations.append(Compilation("runtime/loopwright.c", "RUNTIME_FLAGS", None, sorted(library)))
 
-    has_main = any(process.side_by_side(partial(_defines_main, project, source) for source in sources))
-    product = "program" if has_main else f"lib{re.sub(r'[^A-Za-z0-9_-]', '_', sources[0].path.stem)}.a"
-    compilers = {source.language: find_compiler(source.language).command for source in sources}
-    # The compiler has accepted the user's text under these. Their style is not for the inserted calls to meet.
-    flags = [flag for flag in line.compile_flags if not (analysis.with_kernels and _FATAL.fullmatch(flag.name))]
-    variables = {
-        **{name: spell(list(_relocated(flags, searched, partial(place, tree=tree)))) for tree, name in trees.items()},
-        "KERNEL_FLAGS": [
-            *kernel_flags(line, options, any(it.exact for it in analysis.with_kernels.values())),
-            "-Iruntime",
-        ],
+    name = Path(root).name if project.database and len(sources) > 1 else sources[0].path.stem
+    product = "program" if has_main else f"lib{re.sub(r'[^A-Za-z0-9_-]', '_', name)}.a"
+    compilers = {language: find_compiler(language).command for language in dict.fromkeys(s.language for s in sources)}
+    variables |= {
         "RUNTIME_FLAGS": [*toolchain_flags(line), *RUNTIME_FLAGS, *blas_definitions(options.blas)],
         "LIBRARIES": [*spell(list(_link_items(line, place))), "-lm"],
     }
@@ -92,24 +99,37 @@ def export(project: Project, options: Options, folder: Path) -> Export:
     write_folder(folder, files, inputs=[Path(name) for name in originals], reserved=[product, OBJECTS])
     for name, tree in pairs(searched, trees):  # `-I a` may serve only `#include "../b/x.h"`
         (folder / place(name, tree)).mkdir(parents=True, exist_ok=True)
-    return Export(folder, product, analysis)
+    return Export(folder, product, analysis, warnings)
+
+
+def _one_product(project: Project) -> tuple[Project, bool, tuple[str, ...]]:
+    """The sources to export, whether they make a program, and warnings. Several programs leave what they share."""
+    mains = sources_with_main(project)
+    if len(mains) <= 1:
+        return project, bool(mains), ()
+    if len(mains) == len(project.sources):
+        raise InputError(f"{several_mains(mains)}; name the sources of one")
+    outcome = "Those sources are left out, and the others make a library. For a program, name its sources"
+    return project.without(mains), False, (f"{several_mains(mains)}. {outcome}",)
+
+
+def _variable(stem: str, words: list[str], variables: dict[str, list[str]]) -> str:
+    """The name of the variable that holds `words`, which is added if there is none yet."""
+    names = [name for name in variables if name.startswith(stem)]
+    name = next((name for name in names if variables[name] == words), f"{stem}_{len(names)}" if names else stem)
+    variables[name] = words
+    return name
 
 
 def _headers(project: Project, source: Source) -> list[str]:
     """Those under the user's -isystem folders too: another machine has only the compiler's own."""
-    flags = project.line.compile_flags
+    flags = project.line_of(source).compile_flags
     systems = [flag for flag in flags if flag.name in ("-isystem", "-idirafter")]
     ordinary = [*(flag for flag in flags if flag not in systems), *(Flag("-I", flag.value) for flag in systems)]
     return project.compiler.headers(source, ordinary)
 
 
-def _defines_main(project: Project, source: Source) -> bool:
-    """Asked of the compiler, since `main` may come from a macro or sit under an `#if`."""
-    words = [*spell([*project.line.compile_flags, source]), "-O0", "-g0", "-fno-lto", "-w", "-S", "-o", "-"]
-    return bool(re.search(rb"^main:", project.compiler.require(f"looking for main in {source.name}", words), re.M))
-
-
-def _supplies(folder: str, headers: Sequence[str]) -> bool:
+def _supplies(folder: str, headers: set[str]) -> bool:
     return any(Path(header).absolute().is_relative_to(Path(folder).absolute()) for header in headers)
 
 

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -11,18 +11,69 @@ from pathlib import Path
 from loopwright import process
 from loopwright.build.arguments import CommandLine, Flag, Input, Source, parse, spell
 from loopwright.build.compiler import Compiler, find_compiler
-from loopwright.build.flags import toolchain_flags
+from loopwright.build.flags import baseline_flags, toolchain_flags
+from loopwright.build.listings import Listing, database_at, listing_in, listing_near
+from loopwright.build.screening import screen
+from loopwright.build.tally import Announce, silently, tallied
 from loopwright.build.translation import Attempt, attempt_translation
 from loopwright.errors import InputError
 from loopwright.optimiser.findings import Finding, Translation
 from loopwright.options import Options
 
+_ALSO_LINKS = re.compile(r"-pthread|-fopenmp.*|-fsanitize=.*|-flto.*|-stdlib=.*|--coverage|-fprofile-(arcs|gen.*)|-pg")
+
 
 @dataclass(frozen=True)
 class Project:
     line: CommandLine
+    """All the inputs, and the flags that every source has."""
     compiler: Compiler
     """The C++ compiler if any source is in C++."""
+    own_flags: Mapping[Source, tuple[Flag, ...]] = field(default_factory=dict)
+    """What comes before those for each source. Empty unless a database gives the sources different flags."""
+    database: Path | None = None
+    """If there is one, the compiler has already accepted every source."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def sources(self) -> list[Source]:
+        return list(dict.fromkeys(self.line.sources))
+
+    def line_of(self, source: Source) -> CommandLine:
+        """The flags of one source. The other sources on this line may lend it the bodies of their functions."""
+        if not self.own_flags:
+            return self.line
+        items = (it for it in self.line.items if not isinstance(it, Source) or self._may_lend(it, source))
+        return CommandLine((*self.own_flags[source], *items))
+
+    def _may_lend(self, lender: Source, borrower: Source) -> bool:
+        """A lender is read under the borrower's flags."""
+        return self.own_flags[lender] == self.own_flags[borrower]
+
+    @property
+    def link_line(self) -> CommandLine:
+        """A database holds no links, but some flags of a compilation call for the same in the link."""
+        own = CommandLine(tuple(dict.fromkeys(flag for flags in self.own_flags.values() for flag in flags)))
+        needed = (flag for flag in own.flags if _ALSO_LINKS.fullmatch(flag.name))
+        return CommandLine((*parse(toolchain_flags(own)).items, *needed, *self.line.items))
+
+    def followed_by(self, *flags: Flag) -> "Project":
+        return replace(self, line=self.line.followed_by(*flags))
+
+    def with_baseline(self) -> "Project":
+        """Each source with no level of optimisation gets the compiler's best."""
+        if not self.own_flags:
+            return self.followed_by(*baseline_flags(self.line))
+        own = {source: (*flags, *baseline_flags(self.line_of(source))) for source, flags in self.own_flags.items()}
+        return replace(self, own_flags=own)
+
+    def without(self, sources: Sequence[Source]) -> "Project":
+        own = {source: flags for source, flags in self.own_flags.items() if source not in sources}
+        return replace(self, line=CommandLine(tuple(it for it in self.line.items if it not in sources)), own_flags=own)
+
+    def headers(self, source: Source) -> list[str]:
+        return self.compiler.headers(source, self.line_of(source).compile_flags)
 
 
 @dataclass(frozen=True)
@@ -48,7 +99,59 @@ class Analysis:
         return {a.source: a.translation for a in self.attempts if a.translation and a.translation.kernels}
 
 
-def load_project(arguments: Sequence[str]) -> Project:
+def load_project(arguments: Sequence[str], database: str | None = None, announce: Announce = silently) -> Project:
+    """`database` is what `--compile-commands` says."""
+    line = _checked_line(arguments)
+    named = [item for item in line.inputs if item.language is None and item.name.endswith(".json")]
+    if len(named) + (database is not None) > 1:
+        raise InputError("name one compilation database, either as a file or with --compile-commands")
+    database = named[0].name if named else database
+    warnings: list[str] = []
+    listing = None
+    if database is None and not line.compile_flags:
+        listing = listing_near(line.sources, warnings)
+    elif database not in (None, "none"):
+        listing = listing_in(database_at(database or ""), line.sources)
+    if not (line.sources or listing):
+        given = f"{line.inputs[0].name} is not a C or C++ source" if line.inputs else "no C or C++ file was given"
+        raise InputError(f"{given}; name a .c or .cpp file, or put `-x c` or `-x c++` before another")
+    # Dependency files and dumps would land among the user's files.
+    items = [it for it in line.items if it not in named and not (isinstance(it, Flag) and _writes_files(it))]
+    if listing:
+        listed = {source.name: source for source in listing.flags}
+        items = [listed.get(it.name, it) if isinstance(it, Source) else it for it in items]
+        items = items if line.sources else [*listing.flags, *items]
+    compiler = find_compiler("c++" if any(isinstance(it, Source) and it.language == "c++" for it in items) else "c")
+    usual = (it for it in parse(compiler.flags).items if not (isinstance(it, Flag) and _writes_files(it)))
+    project = Project(CommandLine((*usual, *items)), compiler, warnings=tuple(warnings))
+    return _with_listing(project, listing, announce) if listing else project
+
+
+def _writes_files(flag: Flag) -> bool:
+    return flag.name == "-c" or flag.reports
+
+
+def _with_listing(project: Project, listing: Listing, announce: Announce) -> Project:
+    unlisted = [f"{listing.database} does not list {it.name}" for it in project.sources if it not in listing.flags]
+    flags = {source: tuple(it for it in listing.flags.get(source, ()) if not it.links) for source in project.sources}
+    try:
+        screening = screen(flags, project.line.compile_flags, project.compiler, announce)
+    except InputError as error:
+        raise InputError("\n  ".join([str(error), *unlisted, *listing.notes])) from None
+    libraries = dict.fromkeys(it for source in screening.flags for it in listing.flags.get(source, ()) if it.links)
+    project = replace(
+        project.without([source for source in flags if source not in screening.flags]).followed_by(*libraries),
+        database=listing.database,
+        notes=listing.notes,
+        warnings=(*project.warnings, *unlisted, *screening.warnings),
+    )
+    shared, *others = set(screening.flags.values())
+    if others:
+        return replace(project, own_flags=screening.flags)
+    return replace(project, line=CommandLine((*shared, *project.line.items)))
+
+
+def _checked_line(arguments: Sequence[str]) -> CommandLine:
     line = parse(arguments)
     if line.incomplete:
         raise InputError(f"{line.incomplete} needs a value")
@@ -59,26 +162,26 @@ def load_project(arguments: Sequence[str]) -> Project:
     for before, item in pairwise((None, *line.items)):
         if isinstance(item, Input):
             _require_file(item.name, before)
-    if not line.sources:
-        given = f"{line.inputs[0].name} is not a C or C++ source" if line.inputs else "no C or C++ file was given"
-        raise InputError(f"{given}; name a .c or .cpp file, or put `-x c` or `-x c++` before another")
-    compiler = find_compiler("c++" if any(source.language == "c++" for source in line.sources) else "c")
-    items = (*parse(compiler.flags).items, *line.items)
-    # Dependency files and dumps would land among the user's files.
-    kept = [item for item in items if not (isinstance(item, Flag) and (item.name == "-c" or item.reports))]
-    return Project(CommandLine(tuple(kept)), compiler)
+    return line
 
 
-def analyse(project: Project, options: Options) -> Analysis:
+def analyse(project: Project, options: Options, announce: Announce = silently) -> Analysis:
     """Translate every source. Whether the code is valid is for the real compiler to say, in its own words."""
-    line, compiler = project.line, project.compiler
-    sources = list(dict.fromkeys(line.sources))
-    jobs: list[Callable[[], object]] = [
-        partial(compiler.accept, [*spell([*line.compile_flags, *sources]), "-fsyntax-only"]),
-        partial(_require_this_machine, project),
-        *(partial(attempt_translation, source, line, compiler, options) for source in sources),
-    ]
-    attempts = tuple(result for result in process.side_by_side(jobs) if isinstance(result, Attempt))
+
+    def translate() -> tuple[Attempt, ...]:
+        jobs = [
+            partial(attempt_translation, source, project.line_of(source), project.compiler, options)
+            for source in project.sources
+        ]
+        return tuple(tallied(jobs, "Analysing", announce))
+
+    def check() -> tuple[Attempt, ...]:
+        if not project.database:
+            project.compiler.accept([*spell([*project.line.compile_flags, *project.sources]), "-fsyntax-only"])
+        _require_this_machine(project)
+        return ()
+
+    _, attempts = process.side_by_side([check, translate])
     if options.strict:
         for attempt in attempts:
             attempt.raise_internal_error()
@@ -86,7 +189,7 @@ def analyse(project: Project, options: Options) -> Analysis:
 
 
 def _require_this_machine(project: Project) -> None:
-    if not project.compiler.builds_for_this_machine(toolchain_flags(project.line)):
+    if not project.compiler.builds_for_this_machine(toolchain_flags(project.link_line)):
         raise InputError("Loopwright optimises 64-bit programs for this machine, and the compiler builds for another")
 
 

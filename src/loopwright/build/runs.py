@@ -2,14 +2,18 @@
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from loopwright import process
+from loopwright.build.arguments import spell
 from loopwright.build.files import install, new_folder
+from loopwright.build.project import Project
 from loopwright.build.replay import Replay
-from loopwright.build.working_copy import WorkingCopy
+from loopwright.build.working_copy import WorkingCopy, mentioned_paths
 
 _TAIL_BYTES, _TAIL_LINES = 2000, 8
 
@@ -60,3 +64,18 @@ class Stage:
                 file_limit=shutil.disk_usage(folder).free // 4,  # a program that prints for ever must not fill the disk
             )
         return Run(outcome, stdout, stderr, self.working_copy.collect(folder))
+
+
+def stage_for(project: Project, arguments: Sequence[str], scratch: Path) -> Stage:
+    """The compiler must have accepted the sources."""
+    return Stage(scratch, arguments, mentioned_paths(_texts(project)))
+
+
+def _texts(project: Project) -> Iterator[bytes]:
+    """Everywhere that the name of a file may be spelt out."""
+    for source in project.sources:
+        yield " ".join(spell(project.line_of(source).compile_flags)).encode(errors="replace")
+    headers = process.side_by_side(partial(project.headers, source) for source in project.sources)
+    for name in {*(source.name for source in project.sources), *(name for names in headers for name in names)}:
+        with suppress(OSError):
+            yield Path(name).read_bytes()

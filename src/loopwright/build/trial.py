@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Literal
 
 from loopwright import process
-from loopwright.build.arguments import CommandLine, Flag, Input, spell
+from loopwright.build.arguments import Flag, Input
 from loopwright.build.comparison import Agreement, compare_runs
 from loopwright.build.failure import BuildError
 from loopwright.build.files import new_folder, scratch_folder
-from loopwright.build.flags import baseline_flags, source_flags, toolchain_flags
-from loopwright.build.objects import Builder
+from loopwright.build.flags import source_flags, toolchain_flags
+from loopwright.build.programs import Built, optimised_program, original_program
 from loopwright.build.project import Analysis, Project, analyse
-from loopwright.build.runs import Run, Stage
+from loopwright.build.runs import Run, Stage, stage_for
 from loopwright.build.trace import KernelRecord, read_trace
-from loopwright.build.working_copy import mentioned_paths
 from loopwright.errors import InputError
 from loopwright.optimiser.findings import Finding
 from loopwright.options import Options
@@ -78,11 +77,11 @@ class Reference:
 def experiment_on(
     project: Project, options: Options, arguments: Sequence[str], timeout: float, announce: Callable[[str], None]
 ) -> Iterator["Experiment"]:
-    line = project.line.followed_by(*baseline_flags(project.line), Flag("-l", "m"))
+    project = project.with_baseline().followed_by(Flag("-l", "m"))
     with scratch_folder() as scratch:
         # Not yet: looking for the names of files needs sources that the compiler has accepted.
-        stage = cache(lambda: Stage(scratch, arguments, mentioned_paths(_texts(project))))
-        yield Experiment(replace(project, line=line), options, scratch, timeout, announce, stage)
+        stage = cache(lambda: stage_for(project, arguments, scratch))
+        yield Experiment(project, options, scratch, timeout, announce, stage)
 
 
 @dataclass(frozen=True)
@@ -99,8 +98,8 @@ class Experiment:
         return self._stage()
 
     @property
-    def line(self) -> CommandLine:
-        return self.project.line.followed_by(*source_flags(self.options))
+    def _as_built(self) -> Project:
+        return self.project.followed_by(*source_flags(self.options))
 
     def under(self, options: Options, label: str) -> "Experiment":
         """The same program on the same stage."""
@@ -122,28 +121,28 @@ class Experiment:
 
     def build(self) -> Programs:
         self.announce("Building")
-        project, original = replace(self.project, line=self.line), new_folder(self.scratch) / "program"
+        project = self._as_built
         both = [replace(self.options, check=check) for check in (False, True)]
-        jobs: list[Callable[[], process.Outcome | Analysis]] = [
-            partial(project.compiler.accept, [*spell(self.line.items), "-o", original]),
+        jobs: list[Callable[[], Built | Analysis]] = [
+            partial(original_program, project, self.scratch),
             *(partial(analyse, project, options) for options in both),
         ]
         plain, *results = process.side_by_side(jobs)
-        assert isinstance(plain, process.Outcome)
+        assert isinstance(plain, Built)
         analyses = [result for result in results if isinstance(result, Analysis)]
         warnings = list(dict.fromkeys(warning for analysis in analyses for warning in analysis.warnings))
         optimised = checking = None
         try:
             if analyses[0].with_kernels:
                 optimised, checking = process.side_by_side(
-                    partial(Builder(project.compiler, self.line, options, self.scratch).program, analysis.with_kernels)
+                    partial(optimised_program, project, analysis.with_kernels, options, self.scratch)
                     for options, analysis in zip(both, analyses, strict=True)
                 )
         except BuildError as error:
             if self.options.strict:
                 raise
             warnings.append(f"the program is not optimised: internal error: {error}")
-        return Programs(original, optimised, checking, analyses[0], plain.stderr.decode(errors="replace"), warnings)
+        return Programs(plain.path, optimised, checking, analyses[0], plain.messages, warnings)
 
     def run_original(self, programs: Programs) -> Reference:
         self.announce("Running the original")
@@ -207,30 +206,20 @@ class Experiment:
     def _run_with_fast_clock(self) -> Run:
         self.announce("Running the original again, to learn what varies from run to run")
         compiler, folder = self.project.compiler, new_folder(self.scratch)
-        flags = [*toolchain_flags(self.line), "-x", "c", "-std=gnu11", "-O1", "-fPIC", "-w"]
+        flags = [*toolchain_flags(self.project.link_line), "-x", "c", "-std=gnu11", "-O1", "-fPIC", "-w"]
         compiler.require("compiling the fast clock", [*flags, "-c", _FAST_CLOCK, "-o", folder / "clock.o"])
-        words = spell([Input(str(folder / "clock.o")), *self.line.items])
-        compiler.require("building the original with a fast clock", [*words, "-w", "-o", folder / "program"])
-        return self.stage.run(folder / "program", self.timeout)
+        program = original_program(self._as_built, self.scratch, first=[Input(str(folder / "clock.o"))])
+        return self.stage.run(program.path, self.timeout)
 
     @property
     def _name(self) -> str:
-        return self.line.sources[0].name
+        return self.project.sources[0].name
 
     @property
     def _speed_flags(self) -> list[str]:
         patterns = ("-O.*", "-m(arch|cpu)=.*", "-fopenmp", "-ffast-math", "-ffp-contract=.*")
-        return [flag for pattern in patterns if (flag := self.line.last(pattern))]
-
-
-def _texts(project: Project) -> Iterator[bytes]:
-    """Everywhere that the name of a file may be spelt out."""
-    flags = project.line.compile_flags
-    yield " ".join(spell(flags)).encode(errors="replace")
-    for source in project.line.sources:
-        for name in (source.name, *project.compiler.headers(source, flags)):
-            with suppress(OSError):
-                yield Path(name).read_bytes()
+        lines = map(self._as_built.line_of, self.project.sources)
+        return list(dict.fromkeys(flag for line in lines for pattern in patterns if (flag := line.last(pattern))))
 
 
 def _notes(original: Run, stage: Stage) -> Iterator[str]:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from loopwright.build.project import Project, analyse, load_project
+from loopwright.build.project import Project, analyse
 from loopwright.build.settings import tuning_file, with_winners
-from loopwright.cli.given import options_of
+from loopwright.cli.given import options_of, project_of
 from loopwright.errors import InputError
 from loopwright.optimiser.findings import Finding
 from loopwright.optimiser.idle_rules import idle_rules
@@ -17,7 +17,7 @@ from loopwright.optimiser.strictness import with_costs_of_strictness
 from loopwright.options import Options
 from loopwright.report import messages
 from loopwright.report.findings import findings_json, findings_text
-from loopwright.report.terminal import console
+from loopwright.report.terminal import console, progress
 
 _SOURCE_SUFFIX = re.compile(r"\.(?:[ch](?:pp|xx|\+\+)?|cc|hh|inc|inl|[it]pp)", re.IGNORECASE)
 
@@ -25,7 +25,7 @@ _SOURCE_SUFFIX = re.compile(r"\.(?:[ch](?:pp|xx|\+\+)?|cc|hh|inc|inl|[it]pp)", r
 def command(arguments: Namespace) -> int:
     options = options_of(arguments)
     options = with_winners(options, tuning_file(arguments.tuning))
-    project = load_project(arguments.compiler_words)
+    project = project_of(arguments)
     if arguments.rdf is None and arguments.sparql is None:
         _show(_findings(project, options), arguments.json)
     else:
@@ -34,7 +34,8 @@ def command(arguments: Namespace) -> int:
 
 
 def _findings(project: Project, options: Options) -> list[Finding]:
-    analysis = analyse(project, options)
+    with progress() as announce:
+        analysis = analyse(project, options, announce)
     for warning in (*analysis.warnings, *idle_rules(options.rules, analysis.translations)):
         messages.warning(warning)
     if options.fp != "strict":
@@ -81,7 +82,8 @@ def _checked(output: Path, project: Project, words: list[str]) -> Path:
         return output
     line = project.line
     inputs = [item.name for item in line.inputs] + [word[1:] for word in words if word.startswith("@")]
-    inputs += [header for source in line.sources for header in project.compiler.headers(source, line.compile_flags)]
+    inputs += [header for source in project.sources for header in project.headers(source)]
+    inputs += [str(project.database)] if project.database else []
     if any(Path(name).exists() and output.samefile(name) for name in inputs):
         raise InputError(f"--rdf: {output} is an input and would be overwritten; name another file")
     # In `--rdf a.c b.c` the file's name was forgotten, and a.c is no input.

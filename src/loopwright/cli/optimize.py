@@ -4,19 +4,20 @@ from argparse import Namespace
 from pathlib import Path
 
 from loopwright.build.export import export
-from loopwright.build.project import load_project
 from loopwright.build.settings import tuning_file, with_winners
-from loopwright.cli.given import options_of
+from loopwright.cli.given import options_of, project_of
 from loopwright.report import messages
 from loopwright.report.export import export_text
-from loopwright.report.terminal import console
+from loopwright.report.terminal import console, progress
 
 
 def command(arguments: Namespace) -> int:
     options = options_of(arguments)
     options = with_winners(options, tuning_file(arguments.tuning))
-    exported = export(load_project(arguments.compiler_words), options, Path(arguments.output))
-    for warning in exported.analysis.warnings:
+    project = project_of(arguments)
+    with progress() as announce:
+        exported = export(project, options, Path(arguments.output), announce)
+    for warning in (*exported.warnings, *exported.analysis.warnings):
         messages.warning(warning)
     console().print(*export_text(exported), sep="\n")
     return 0

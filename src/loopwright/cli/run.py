@@ -4,11 +4,10 @@ import json
 import sys
 from argparse import Namespace
 
-from loopwright.build.project import load_project
 from loopwright.build.settings import tuning_file, with_winners
 from loopwright.build.trial import experiment_on
 from loopwright.build.tuning import tune_program
-from loopwright.cli.given import options_of
+from loopwright.cli.given import options_of, project_of
 from loopwright.errors import InputError
 from loopwright.report import messages
 from loopwright.report.terminal import console, progress
@@ -24,7 +23,7 @@ def command(arguments: Namespace) -> int:
     if arguments.tune and not file:
         raise InputError("--tune needs a file for its winners; leave out `--tuning none`, or name one")
     options = with_winners(options, file)
-    project = load_project(arguments.compiler_words)
+    project = project_of(arguments)
     with (
         progress() as announce,
         experiment_on(project, options, arguments.program_words, arguments.timeout, announce) as experiment,

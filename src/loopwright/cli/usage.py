@@ -63,7 +63,7 @@ def _mistake(word: str, command: str, commands: Mapping[str, ArgumentParser]) ->
         return TUNING_NEEDS_A_RUN
     if not word.startswith("--") or word in _COMPILERS_OWN:
         return None
-    options = {name: re.findall(r"--([a-z]+)", parser.format_help()) for name, parser in commands.items()}
+    options = {name: re.findall(r"--([a-z][a-z-]*)", parser.format_help()) for name, parser in commands.items()}
     if owner := next((name for name in commands if word[2:] in options[name]), None):
         return f"{word} is an option of `{owner}`, not of `{command}`"
     close = get_close_matches(word[2:], options[command], n=1, cutoff=0.7)
@@ -96,6 +96,11 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         parser.usage = f"loopwright {name} FILE... [FLAGS] [options]{more}"
         parser.description = f"{parser.description}\n{_FLAGS}"
         parser.add_argument("--target", metavar="T", help="what to optimise for: cpu (the default)")
+        parser.add_argument(
+            "--compile-commands",
+            metavar="PATH",
+            help="take each source's flags, or all the sources, from this compile_commands.json or its folder; or none",
+        )
         parser.add_argument(
             "--tuning", metavar="FILE", help="where the winners of `run --tune` are kept, if not in the cache; or none"
         )

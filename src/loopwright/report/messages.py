@@ -3,6 +3,10 @@
 import sys
 
 
+def note(message: str) -> None:
+    sys.stderr.write(f"loopwright: note: {message}\n")
+
+
 def warning(message: str) -> None:
     sys.stderr.write(f"loopwright: warning: {message}\n")
 

@@ -1,0 +1,71 @@
+"""Which of a database's sources our compiler can build. Entries go stale, and were written for another compiler."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from loopwright.build.arguments import Flag, Source, spell
+from loopwright.build.compiler import Compiler
+from loopwright.build.tally import Announce, tallied
+from loopwright.errors import InputError
+
+_UNKNOWN = re.compile(r"error: (?:unrecognized command.line option|unknown argument:?) .(-[^\s'\u2019]+)")
+_MISSING_HEADER = re.compile(r"No such file|file not found")
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Screening:
+    flags: Mapping[Source, tuple[Flag, ...]]
+    """Of the sources that compile."""
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    unknown: tuple[str, ...] = ()
+    """Flags of the database's that the compiler rejects."""
+    problem: str = ""
+
+
+def screen(
+    flags: Mapping[Source, tuple[Flag, ...]], added: Sequence[Flag], compiler: Compiler, announce: Announce
+) -> Screening:
+    """`added` are the user's own flags. It is an error if nothing compiles."""
+    jobs = [partial(_verdict, source, own, added, compiler) for source, own in flags.items()]
+    verdicts = dict(zip(flags, tallied(jobs, "Checking", announce), strict=True))
+    problems = [f"{source.name} is left out: {it.problem}" for source, it in verdicts.items() if it.problem]
+    warnings = problems[:_MOST_NAMED]
+    if len(problems) > _MOST_NAMED:
+        warnings.append(f"{len(problems) - _MOST_NAMED} more sources are left out")
+    if any(_MISSING_HEADER.search(problem) for problem in problems):
+        warnings.append("if the build generates the missing files, run it first")
+    if len(problems) == len(flags):
+        raise InputError("\n  ".join([f"{compiler.command[0]} can build none of the sources:", *warnings]))
+    if unknown := dict.fromkeys(name for it in verdicts.values() for name in it.unknown):
+        warnings.insert(0, f"leaving out flags that {compiler.command[0]} does not know: {' '.join(unknown)}")
+    kept = {source: _without(it.unknown, flags[source]) for source, it in verdicts.items() if not it.problem}
+    return Screening(kept, tuple(warnings))
+
+
+def _verdict(source: Source, own: Sequence[Flag], added: Sequence[Flag], compiler: Compiler) -> _Verdict:
+    if not Path(source.name).is_file():
+        return _Verdict(problem="there is no such file")
+    unknown: tuple[str, ...] = ()
+    while True:
+        flags = _without(unknown, own)
+        outcome = compiler.run([*spell([*flags, *added, source]), "-fsyntax-only"])
+        if not outcome.status:
+            return _Verdict(unknown)
+        said = outcome.stderr.decode(errors="replace")
+        rejected = [name for name in _UNKNOWN.findall(said) if any(flag.name == name for flag in flags)]
+        if not rejected:
+            errors = [line for line in said.splitlines() if "error" in line] or said.splitlines()
+            return _Verdict(problem=errors[0].strip() if errors else f"the compiler {outcome.ending}")
+        unknown = (*unknown, *rejected)
+
+
+def _without(names: Sequence[str], flags: Sequence[Flag]) -> tuple[Flag, ...]:
+    return tuple(flag for flag in flags if flag.name not in names)
