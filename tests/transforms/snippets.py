@@ -9,7 +9,7 @@ from loopwright.ir.names import Names
 from loopwright.ir.tree import Assign, Block, If, Loop
 from loopwright.lift.region import lift
 from loopwright.plan.hand_tuning import without_hand_tuning
-from loopwright.plan.normal_form import with_plain_scalars
+from loopwright.plan.scalars import with_plain_scalars
 from loopwright.source import parse
 
 HEAD = """

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from loopwright.concepts.near_products import OBSERVED
 from loopwright.ir.statement import Statement
 from loopwright.ir.tree import assignments
 from loopwright.optimiser.choices import Chooser, switches_of
 from loopwright.optimiser.findings import Finding, NearMiss
-from loopwright.optimiser.hierarchy import hierarchy_of
 from loopwright.optimiser.regions import Refusal, Region
 from loopwright.options import VARIANTS
-from loopwright.plan.planner import Plan
 from loopwright.source import syntax as s
+
+if TYPE_CHECKING:
+    from loopwright.plan.planner import Plan
 
 
 def place_of(span: s.Span) -> str:
@@ -50,6 +51,9 @@ def findings_of(outcome: Region | Refusal, function: s.Function, chooser: Choose
 
 
 def _optimised(loop: s.Loop, number: int, region: Region, function: s.Function) -> Finding:
+    from loopwright.concepts.near_products import OBSERVED
+    from loopwright.optimiser.hierarchy import hierarchy_of
+
     gains = region.plan.gains
 
     def is_mine(statement: Statement) -> bool:

@@ -1,45 +1,37 @@
-"""Optimises the text of one function, which in a template is shared by several instantiations."""
+"""Optimises the text of one function, which in a template is shared by several instantiations.
+
+The planner and the printer take longer to import than most files take to compile, so they wait until they are needed.
+"""
 
 from __future__ import annotations
 
-import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from loopwright.ir.kernel import Kernel
 from loopwright.ir.refusal import Declined
 from loopwright.lift.region import lift
-from loopwright.optimiser.account import algorithms_of, findings_of, place_of
+from loopwright.optimiser.account import findings_of, place_of
 from loopwright.optimiser.choices import Chooser
-from loopwright.optimiser.details import with_details
 from loopwright.optimiser.findings import Finding
 from loopwright.optimiser.isolation import within
-from loopwright.optimiser.references import references_in_force
 from loopwright.optimiser.regions import Region, Search, regions, result_of
-from loopwright.options import VARIANTS, Choices, Options
-from loopwright.plan.planner import Plan, plan
+from loopwright.options import Choices, Options
+from loopwright.plan.uncounted import refuse_uncounted
 from loopwright.source import Unit
 from loopwright.source import syntax as s
 from loopwright.source.unit import Instance
-from loopwright.targets.caller import Caller, Site, caller_of
-from loopwright.targets.cpu import Identity, kernel_source
+
+if TYPE_CHECKING:
+    from loopwright.optimiser.replacements import Replacement
+    from loopwright.plan.planner import Plan
 
 ATTEMPTS = ((True, 3.0), (False, 2.0))
 """Whether each attempt at a plan is ambitious, and its limit in seconds of processor time."""
 MOST_INSTANTIATIONS = 12
-_UNNAMED = "lw_unnamed_kernel"
 _ON_BLAS = "runs on BLAS"
-_PROSE = re.compile(r'"(?:\\.|[^"\\])*"|/\*.*?\*/|\s+', re.DOTALL)
-
-
-@dataclass(frozen=True)
-class Replacement:
-    span: s.Span
-    kernel: str
-    caller: Caller
-    exact: bool
 
 
 @dataclass
@@ -65,15 +57,14 @@ def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> O
             for found in regions(definition.body, search):
                 findings = [_on_library(each, options.blas) for each in findings_of(found, function, chooser)]
                 if isinstance(found, Region):
+                    from loopwright.optimiser.replacements import replacement_of
+
                     assert not isinstance(instance, str)
-                    variant = chosen = found.plan.choices.variant
-                    if options.tuning is not None:
-                        fingerprint = _fingerprint(found.plan, options)
-                        tuned = options.tuning.get(fingerprint, 0) if chosen is None else 0
-                        findings = [_tuned(each, fingerprint, tuned) for each in findings]
-                        variant = chosen or tuned
-                    outcome.replacements.append(_replacement(unit, found, function, instance, variant or 0, options))
+                    replacement, findings = replacement_of(unit, found, function, instance, findings, options)
+                    outcome.replacements.append(replacement)
                 if options.details:
+                    from loopwright.optimiser.details import with_details
+
                     code = outcome.replacements[-1].kernel if isinstance(found, Region) else ""
                     findings = with_details(findings, found, partial(lift, unit, function), code, options)
                 outcome.findings += findings
@@ -118,6 +109,10 @@ def _attempt(
 
 def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: bool) -> Plan:
     """Settles for a simpler schedule if the best takes too long, unless the region can be cut instead."""
+    refuse_uncounted(kernel)
+    from loopwright.optimiser.references import references_in_force
+    from loopwright.plan.planner import plan
+
     references = references_in_force(replace(options, fp=choices.fp)) if choices.library else ()
     for ambitious, seconds in ATTEMPTS[: 1 if is_divisible else None]:
         if made := within(seconds, partial(plan, kernel, choices.fp != "strict", ambitious, references, choices)):
@@ -131,43 +126,6 @@ def _on_library(finding: Finding, blas: str | None) -> Finding:
         return finding
     where = "runs without BLAS (--blas none)" if blas == "none" else f"{_ON_BLAS} ({blas})"
     return replace(finding, steps=tuple(step.replace(_ON_BLAS, where) for step in finding.steps))
-
-
-def _fingerprint(plan: Plan, options: Options) -> str:
-    """A digest of a kernel's code. Files, lines and functions are named only in its strings and comments."""
-    source = kernel_source(plan, Identity(_UNNAMED, "", ()), replace(options, check=False))
-    return hashlib.sha256(_PROSE.sub("", source).encode()).hexdigest()[:16]
-
-
-def _tuned(finding: Finding, fingerprint: str, variant: int) -> Finding:
-    steps = (*finding.steps, f"tuned for this machine: {VARIANTS[variant]}") if variant else finding.steps
-    return replace(finding, steps=steps, fingerprints=(fingerprint,), variant=variant)
-
-
-def _replacement(
-    unit: Unit, region: Region, function: s.Function, instance: Instance | None, variant: int, options: Options
-) -> Replacement:
-    """A kernel's name comes from its text, so that kernels of one name are the same, in whatever files they are."""
-    identity = Identity(_UNNAMED, place_of(region.span), algorithms_of(region.plan), variant)
-    source = kernel_source(region.plan, identity, options)
-    digest = hashlib.sha256(source.encode()).hexdigest()[:12]
-    name = f"lw_{re.sub(r'[^A-Za-z0-9]+', '_', function.name).strip('_')}_{digest}"
-    site = Site(unit.language, instance, _macro_checks(unit, region.span) if options.standalone else ())
-    caller = caller_of(region.plan, name, options.check, site)
-    if result := result_of(region.statements):
-        caller = _as_value(caller, result)
-    return Replacement(region.span, source.replace(_UNNAMED, name), caller, region.plan.choices.fp == "strict")
-
-
-def _as_value(caller: Caller, result: s.Variable) -> Caller:
-    """For text that is an expression."""
-    before = f" __extension__({{ {result.type.spelling} {result.spelling}; {caller.before}{result.spelling} = ("
-    return replace(caller, before=before, after=f");{caller.after} {result.spelling}; }})")
-
-
-def _macro_checks(unit: Unit, span: s.Span) -> tuple[str, ...]:
-    """Conditions that the compiler decides: built with other values of these macros, the original loops run."""
-    return tuple(f"({name}) == {value!r}" for name, value in unit.constants_in(span) if value - value == 0)
 
 
 def _merged(findings: Sequence[Finding]) -> list[Finding]:

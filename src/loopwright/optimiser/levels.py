@@ -16,7 +16,8 @@ from loopwright.ir.speculation import is_internal
 from loopwright.ir.statement import Statement, statements
 from loopwright.ir.tree import Assign, Block, Loop, Node, Repeat, walk
 from loopwright.optimiser.findings import Dependence, Finding, Level, Place
-from loopwright.plan.normal_form import assume_deepest_run, with_plain_scalars
+from loopwright.plan.normal_form import assume_deepest_run
+from loopwright.plan.scalars import with_plain_scalars
 from loopwright.polyhedra.carried import Carried, carried
 from loopwright.polyhedra.domains import Domains
 from loopwright.polyhedra.space import Space

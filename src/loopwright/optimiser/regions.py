@@ -9,13 +9,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from loopwright.ir.refusal import Declined
 from loopwright.lift.hopes import HOPES
 from loopwright.lift.liveness import mentions
 from loopwright.lift.rows import is_common_length
-from loopwright.plan.planner import Plan
 from loopwright.source import syntax as s
+
+if TYPE_CHECKING:
+    from loopwright.plan.planner import Plan
 
 LONGEST_RUN = 12
 

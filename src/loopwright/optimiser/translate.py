@@ -1,27 +1,25 @@
-"""One source file in; the same file with calls to kernels, the kernels, and an account of its loops out."""
+"""One source file in; the same file with calls to kernels, the kernels, and an account of its loops out.
+
+Each stage is imported only once the file needs it, since most files need little.
+"""
 
 from __future__ import annotations
 
 import gc
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from loopwright.optimiser.findings import Translation
-from loopwright.optimiser.functions import Replacement, optimise
-from loopwright.optimiser.isolation import release
-from loopwright.optimiser.references import references_in_force
-from loopwright.optimiser.workers import results_of
 from loopwright.options import Options
-from loopwright.source import parse
+from loopwright.source import Unit, parse
 from loopwright.source import syntax as s
-from loopwright.source.edits import Insertion, framed, inserted
-from loopwright.targets.caller import epilogue_of, prelude_of
-from loopwright.targets.cpu import HEADER
-from loopwright.targets.implementations import with_implementations
+
+if TYPE_CHECKING:
+    from loopwright.optimiser.functions import Outcome
 
 _YOUNG_OBJECTS = 50_000
 """Trees are made in bulk and hold few cycles, so that collecting as often as Python would finds next to nothing."""
@@ -38,14 +36,11 @@ def translate(
     """`others` are the sources that it will be linked with. Raises `InputError` if the file cannot be parsed."""
     gc.set_threshold(_YOUNG_OBJECTS)
     unit = parse(path, flags, compiler, language, others)
-    references = references_in_force(options)
-    by_text: dict[object, list[s.Function]] = defaultdict(list)
-    for function in unit.functions:
-        by_text[function.span if function.instantiation else function].append(function)
-    if unit.functions:
-        unit.doubt(unit.functions[0])  # what this learns about the whole file, every worker then inherits
-    outcomes = results_of([partial(optimise, unit, functions, options) for functions in by_text.values()])
-    release()
+    if options.concepts:
+        from loopwright.optimiser.references import references_in_force
+
+        references_in_force(options)  # a bad concept is an error even in a file with no loops
+    outcomes = _outcomes(unit, options) if unit.functions else []
     findings = tuple(finding for outcome in outcomes for finding in outcome.findings)
     warnings = tuple(dict.fromkeys(warning for outcome in outcomes for warning in outcome.warnings))
     obeyed = frozenset(origin for outcome in outcomes for origin in outcome.obeyed)
@@ -53,19 +48,21 @@ def translate(
     replacements = [replacement for outcome in outcomes for replacement in outcome.replacements]
     if not replacements:
         return plain
-    files = dict.fromkeys([path, *(each.span.path for each in replacements)])
-    texts = {file: inserted(unit.text_of(file), _insertions(replacements, file)) for file in files}
-    callers = [each.caller for each in replacements]
-    source = framed(texts.pop(path), path, prelude_of(callers), epilogue_of(callers))
-    kernels = "\n".join([HEADER, *dict.fromkeys(each.kernel for each in replacements)])
-    kernels = with_implementations(kernels, references)
-    headers = {file.resolve(): texts[file] for file in texts}
-    return replace(plain, source=source, kernels=kernels, headers=headers, exact=any(it.exact for it in replacements))
+    from loopwright.optimiser.replacements import with_replacements
+
+    return with_replacements(plain, unit, replacements, options)
 
 
-def _insertions(replacements: Sequence[Replacement], file: Path) -> Iterator[Insertion]:
-    """The regions of a template's instantiations may lie inside each other, and their braces must nest."""
-    here = (each for each in replacements if each.span.path == file)
-    outermost_first = sorted(here, key=lambda each: (each.span.start, -each.span.end))
-    yield from (Insertion(each.span.end, each.caller.after) for each in reversed(outermost_first))
-    yield from (Insertion(each.span.start, each.caller.before) for each in outermost_first)
+def _outcomes(unit: Unit, options: Options) -> list[Outcome]:
+    from loopwright.optimiser.functions import optimise
+    from loopwright.optimiser.isolation import release
+    from loopwright.optimiser.workers import results_of
+
+    by_text: dict[object, list[s.Function]] = defaultdict(list)
+    for function in unit.functions:
+        by_text[function.span if function.instantiation else function].append(function)
+    unit.doubt(unit.functions[0])  # what this learns about the whole file, every worker then inherits
+    jobs = [partial(optimise, unit, functions, options) for functions in by_text.values()]
+    outcomes = results_of(jobs, share=partial(import_module, "loopwright.optimiser.replacements"))
+    release()
+    return outcomes

@@ -14,6 +14,7 @@ from loopwright.ir.refusal import Declined
 from loopwright.ir.statement import statements
 from loopwright.ir.tree import Block, accesses, assignments, walk
 from loopwright.plan.hand_tuning import without_hand_tuning
+from loopwright.plan.scalars import with_plain_scalars
 from loopwright.polyhedra.domains import Domains
 from loopwright.transforms.copies import read_originals
 from loopwright.transforms.delinearise import delinearise
@@ -22,10 +23,9 @@ from loopwright.transforms.divisors import divide_sums_once
 from loopwright.transforms.exits import defer_pivot_tests
 from loopwright.transforms.fields import separate_fields
 from loopwright.transforms.folding import fold_sums
-from loopwright.transforms.forwarding import forward_temporaries
 from loopwright.transforms.fusion import fuse_passes
 from loopwright.transforms.homing import move_scalars_home
-from loopwright.transforms.identities import with_plain_products, without_single_trips
+from loopwright.transforms.identities import with_plain_products
 from loopwright.transforms.multipliers import split_eliminations
 from loopwright.transforms.pivot_rows import block_pivot_rows
 from loopwright.transforms.pivots import read_pivots
@@ -35,11 +35,9 @@ from loopwright.transforms.roots import name_roots
 from loopwright.transforms.scans import block_scans
 from loopwright.transforms.scratch import privatise_rows, privatise_scratch
 from loopwright.transforms.searches import block_searches
-from loopwright.transforms.selection import select_values
 from loopwright.transforms.splitting import split_at_pivots
 from loopwright.transforms.summands import split_sums
 from loopwright.transforms.tallies import sum_in_scalars
-from loopwright.transforms.temporaries import privatise_temporaries
 from loopwright.transforms.triangles import join_diagonals, join_triangles
 from loopwright.transforms.unpeeling import unpeel
 
@@ -54,12 +52,6 @@ def assume_deepest_run(body: Block, domains: Domains) -> Expr:
     contexts = [unit.context for unit in statements(body)]
     depth = max((len(each.loops) for each in contexts), default=0)
     return domains.assume_running(dict.fromkeys(each for each in contexts if len(each.loops) == depth))
-
-
-def with_plain_scalars(body: Block, names: Names) -> Block:
-    """The steps that need no integer sets."""
-    body = forward_temporaries(privatise_temporaries(without_single_trips(body), names))
-    return forward_temporaries(select_values(body))
 
 
 def with_plain_arrays(body: Block, domains: Domains, names: Names, may_regroup: bool, copying: bool = False) -> Block:

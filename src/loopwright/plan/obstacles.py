@@ -8,23 +8,19 @@ from loopwright.concepts.near_products import OBSERVED
 from loopwright.ir.expr import Poly
 from loopwright.ir.refusal import Declined
 from loopwright.ir.statement import Statement
-from loopwright.ir.tree import Break, Loop, Repeat, assignments, walk
+from loopwright.ir.tree import assignments
 from loopwright.plan.gains import Gains
 from loopwright.plan.locality import is_short
+from loopwright.plan.uncounted import no_work, uncounted
 from loopwright.polyhedra.dependences import Dependence
 
 
 def no_gain(units: Sequence[Statement], dependences: Sequence[Dependence], gains: Gains) -> Declined:
     in_loops = [unit for unit in units if unit.counters]
-    for unit in units:
-        if not unit.counters and (loop := next((n for n in walk((unit.node,)) if isinstance(n, Loop | Repeat)), None)):
-            ends_early = isinstance(loop, Loop) and any(isinstance(node, Break) for node in walk(loop.body))
-            reason = "it may end early" if ends_early else "its number of iterations is not known when it starts"
-            return Declined(
-                "uncounted", loop.span, reason, "count with an integer that moves by a fixed step to a fixed bound"
-            )
+    if refusal := uncounted(unit.node for unit in units if not unit.counters):
+        return refusal
     if not in_loops:
-        return Declined("no-work", None, "it leaves nothing behind that has to be computed by a loop")
+        return no_work()
     if gains.steps or all(is_short(unit, counter) for unit in in_loops for counter in unit.counters):
         return Declined("too-small", None, "it has too few iterations to gain from threads or a library")
     for miss in gains.misses:

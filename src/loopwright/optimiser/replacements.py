@@ -1,0 +1,111 @@
+"""The text for each planned region, its kernel and its call, and the file with all of them in place."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from loopwright.optimiser.account import algorithms_of, place_of
+from loopwright.optimiser.findings import Finding, Translation
+from loopwright.optimiser.references import references_in_force
+from loopwright.optimiser.regions import Region, result_of
+from loopwright.options import VARIANTS, Options
+from loopwright.plan.planner import Plan
+from loopwright.source import Unit
+from loopwright.source import syntax as s
+from loopwright.source.edits import Insertion, framed, inserted
+from loopwright.source.unit import Instance
+from loopwright.targets.caller import Caller, Site, caller_of, epilogue_of, prelude_of
+from loopwright.targets.cpu import HEADER, Identity, kernel_source
+from loopwright.targets.implementations import with_implementations
+
+_UNNAMED = "lw_unnamed_kernel"
+_PROSE = re.compile(r'"(?:\\.|[^"\\])*"|/\*.*?\*/|\s+', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Replacement:
+    span: s.Span
+    kernel: str
+    caller: Caller
+    exact: bool
+
+
+def replacement_of(
+    unit: Unit,
+    region: Region,
+    function: s.Function,
+    instance: Instance | None,
+    findings: list[Finding],
+    options: Options,
+) -> tuple[Replacement, list[Finding]]:
+    """With the region's findings, which now say how it is tuned."""
+    variant = chosen = region.plan.choices.variant
+    if options.tuning is not None:
+        fingerprint = _fingerprint(region.plan, options)
+        tuned = options.tuning.get(fingerprint, 0) if chosen is None else 0
+        findings = [_tuned(each, fingerprint, tuned) for each in findings]
+        variant = chosen or tuned
+    return _replacement(unit, region, function, instance, variant or 0, options), findings
+
+
+def with_replacements(
+    plain: Translation, unit: Unit, replacements: Sequence[Replacement], options: Options
+) -> Translation:
+    path = plain.path
+    files = dict.fromkeys([path, *(each.span.path for each in replacements)])
+    texts = {file: inserted(unit.text_of(file), _insertions(replacements, file)) for file in files}
+    callers = [each.caller for each in replacements]
+    source = framed(texts.pop(path), path, prelude_of(callers), epilogue_of(callers))
+    kernels = "\n".join([HEADER, *dict.fromkeys(each.kernel for each in replacements)])
+    kernels = with_implementations(kernels, references_in_force(options))
+    headers = {file.resolve(): texts[file] for file in texts}
+    return replace(plain, source=source, kernels=kernels, headers=headers, exact=any(it.exact for it in replacements))
+
+
+def _fingerprint(plan: Plan, options: Options) -> str:
+    """A digest of a kernel's code. Files, lines and functions are named only in its strings and comments."""
+    source = kernel_source(plan, Identity(_UNNAMED, "", ()), replace(options, check=False))
+    return hashlib.sha256(_PROSE.sub("", source).encode()).hexdigest()[:16]
+
+
+def _tuned(finding: Finding, fingerprint: str, variant: int) -> Finding:
+    steps = (*finding.steps, f"tuned for this machine: {VARIANTS[variant]}") if variant else finding.steps
+    return replace(finding, steps=steps, fingerprints=(fingerprint,), variant=variant)
+
+
+def _replacement(
+    unit: Unit, region: Region, function: s.Function, instance: Instance | None, variant: int, options: Options
+) -> Replacement:
+    """A kernel's name comes from its text, so that kernels of one name are the same, in whatever files they are."""
+    identity = Identity(_UNNAMED, place_of(region.span), algorithms_of(region.plan), variant)
+    source = kernel_source(region.plan, identity, options)
+    digest = hashlib.sha256(source.encode()).hexdigest()[:12]
+    name = f"lw_{re.sub(r'[^A-Za-z0-9]+', '_', function.name).strip('_')}_{digest}"
+    site = Site(unit.language, instance, _macro_checks(unit, region.span) if options.standalone else ())
+    caller = caller_of(region.plan, name, options.check, site)
+    if result := result_of(region.statements):
+        caller = _as_value(caller, result)
+    return Replacement(region.span, source.replace(_UNNAMED, name), caller, region.plan.choices.fp == "strict")
+
+
+def _as_value(caller: Caller, result: s.Variable) -> Caller:
+    """For text that is an expression."""
+    before = f" __extension__({{ {result.type.spelling} {result.spelling}; {caller.before}{result.spelling} = ("
+    return replace(caller, before=before, after=f");{caller.after} {result.spelling}; }})")
+
+
+def _macro_checks(unit: Unit, span: s.Span) -> tuple[str, ...]:
+    """Conditions that the compiler decides: built with other values of these macros, the original loops run."""
+    return tuple(f"({name}) == {value!r}" for name, value in unit.constants_in(span) if value - value == 0)
+
+
+def _insertions(replacements: Sequence[Replacement], file: Path) -> Iterator[Insertion]:
+    """The regions of a template's instantiations may lie inside each other, and their braces must nest."""
+    here = (each for each in replacements if each.span.path == file)
+    outermost_first = sorted(here, key=lambda each: (each.span.start, -each.span.end))
+    yield from (Insertion(each.span.end, each.caller.after) for each in reversed(outermost_first))
+    yield from (Insertion(each.span.start, each.caller.before) for each in outermost_first)
