@@ -27,6 +27,7 @@ from loopwright.polyhedra.dependences import Dependence
 from loopwright.polyhedra.domains import Domains
 from loopwright.polyhedra.generation import generate
 from loopwright.polyhedra.schedule import Schedule, Written, first_violation, members, subtrees
+from loopwright.transforms.divisions import with_divisions_outside
 from loopwright.transforms.interiors import with_interior
 from loopwright.transforms.storage import THREADS, Buffer, give_storage
 from loopwright.transforms.threads import Extent, Threader
@@ -68,7 +69,7 @@ class Lowering:
                 return (node,)
             return threader.threaded(node) if node.strategy.kind == "threads" else finished(node, self._names)
 
-        block = transformed(with_windows_unrolled(block), carried_out)
+        block = transformed(with_divisions_outside(with_windows_unrolled(block), self._names), carried_out)
         if self._may_regroup:
             block = with_vector_maths(block)
         return block, (*stored.buffers, *threader.buffers)

@@ -308,6 +308,11 @@ static inline long lw_floor_div(long lw_a, long lw_b) {
     if (!(lw_b & (lw_b - 1))) return lw_a >> __builtin_ctzl((unsigned long)lw_b);
     return lw_a / lw_b - (lw_a % lw_b < 0);
 }
+/* C's division wherever that is defined. They never trap, so they may run where the original would not divide. */
+static inline long lw_quotient(long lw_a, long lw_b) {
+    return lw_b == 0 || lw_b == -1 ? (long)-(unsigned long)lw_a : lw_a / lw_b;
+}
+static inline long lw_remainder(long lw_a, long lw_b) { return lw_b == 0 || lw_b == -1 ? 0 : lw_a % lw_b; }
 
 /* ---- Scratch memory: sizes saturate, and lw_begin refuses one that has ---- */
 

@@ -44,16 +44,18 @@ from loopwright.ir.tree import (
 )
 from loopwright.ir.types import LONG
 from loopwright.ir.typical import typical
+from loopwright.transforms.divisions import without_traps
 
 CLEAR_MARGIN = 8
 """A test that is decided by less than this in the middle of the loops is not about a border."""
 LARGEST_FACTOR = 16
 LARGEST_MARGIN = 3 << 61
+MOST_OPERATIONS = 40
 
 
 def with_interior(node: Node, context: Context) -> Node:
-    if isinstance(node, If) and not node.otherwise and all(map(_is_polynomial_bound, conjuncts(node.test))):
-        return Interior(node.body, node.test, (node,))
+    if isinstance(node, If) and not node.otherwise and (bounds := _as_bounds(node.test)):
+        return Interior(node.body, conjunction(*bounds), (node,))
     assumed: list[Expr] = []
 
     def decided(expr: Expr) -> Expr:
@@ -69,18 +71,40 @@ def with_interior(node: Node, context: Context) -> Node:
                 if margins := _margins(wanted, context):
                     assumed.extend(holds(each, ">=", 0) for each in margins)
                     return index(value, expr.type) if value.type != expr.type else value
+        elif not test.invariant:
+            for wanted, value, other in ((test, then, otherwise), (negation(test), otherwise, then)):
+                if value.reads and not other.reads and value.type == expr.type and (bounds := _as_bounds(wanted)):
+                    assumed.extend(bounds)
+                    return value
         return expr
 
     simpler = node.with_expressions(decided) if isinstance(node, Assign) else node
     return Interior((simpler,), conjunction(*assumed), (node,)) if assumed else node
 
 
-def _is_polynomial_bound(test: Expr) -> bool:
-    """Such as `x * stride + k < width`, which isl cannot take. It is safe to evaluate anywhere."""
-    margin = margin_of(test)
-    if margin is None or not all(isinstance(each, Symbol) for each in margin.atoms):
-        return False
-    return max(map(abs, limits(margin))) < LARGEST_MARGIN
+def _as_bounds(test: Expr) -> list[Expr]:
+    """Its parts, if all are such as `x * stride + c % k < width`, which isl cannot take. They are safe anywhere."""
+    bounds = []
+    for part in conjuncts(test):
+        if not isinstance(part, Op) or part.reads or margin_of(part) is None:
+            return []
+        bound = holds(_expanded(part.args[0]), part.op, _expanded(part.args[1]))
+        margin = margin_of(bound)
+        if not margin or not all(isinstance(each, Symbol) or each.is_integer_division for each in margin.atoms):
+            return []
+        if max(map(abs, limits(margin))) >= LARGEST_MARGIN:
+            return []
+        bounds.append(without_traps(bound))
+    return bounds
+
+
+def _expanded(value: Expr) -> Poly:
+    """Signed arithmetic does not overflow wherever the original evaluates it."""
+    match value:
+        case Op("+" | "-" | "*" as op, (left, right), type) if type.signed and value.weight <= MOST_OPERATIONS:
+            first, second = _expanded(left), _expanded(right)
+            return first + second if op == "+" else first - second if op == "-" else first * second
+    return Poly.of(value)
 
 
 def _margins(test: Expr, context: Context) -> list[Poly]:

@@ -19,6 +19,7 @@ from loopwright.ir.tree import (
     writes,
 )
 from loopwright.transforms.accumulators import accumulators_of, merged, redirected
+from loopwright.transforms.ends import at_the_ends
 from loopwright.transforms.interiors import split_at_borders
 from loopwright.transforms.invariants import with_fixed_reads_outside
 from loopwright.transforms.lane_sums import in_lane_groups, is_light
@@ -34,7 +35,9 @@ def finished(loop: Loop, names: Names) -> Block:
         return in_lockstep(loop, names)
 
     def finish(part: Node) -> Block:
-        return _vectorised(part, names) if isinstance(part, Loop) and part.strategy.kind == "vector" else (part,)
+        if not isinstance(part, Loop):
+            return (part,)
+        return at_the_ends(part) or (_vectorised(part, names) if part.strategy.kind == "vector" else (part,))
 
     return tuple(node for part in split_at_borders(loop, names) for node in finish(part))
 
