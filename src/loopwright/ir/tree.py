@@ -92,9 +92,12 @@ class Strategy:
     reduced: frozenset[Array] = frozenset()
     """The arrays that several iterations accumulate into. They share nothing else that is written."""
     uneven: bool = False
+    """The iterations' cost rises or falls with the counter."""
     work: Expr | None = None
     """For threads, an estimate for the whole loop, from the parameters."""
     unrolled: bool = False
+    irregular: bool = False
+    """The iterations' cost depends on data."""
 
 
 SERIAL = Strategy()
@@ -230,7 +233,8 @@ class Parallel(Compound):
     first: Symbol
     last: Symbol
     thread: Symbol
-    uneven: bool
+    sharing: Literal["blocks", "cyclic", "stolen"]
+    """As `lw_sharing` in `loopwright.h`."""
 
     @property
     def expressions(self) -> tuple[Expr, ...]:

@@ -9,9 +9,9 @@ from math import inf, prod
 from typing import Literal
 
 from loopwright.ir.build import floor_div
-from loopwright.ir.expr import Array, Poly, Symbol
+from loopwright.ir.expr import Array, Expr, Op, Poly, Symbol
 from loopwright.ir.statement import Statement
-from loopwright.ir.tree import Repeat, Strategy, walk
+from loopwright.ir.tree import Strategy
 from loopwright.plan.graph import Group
 from loopwright.plan.locality import accesses_of, constant_trips, has_own_loops, is_short, traffic
 from loopwright.plan.work import work_in
@@ -25,6 +25,19 @@ SHORT_LOOP_COST = 12
 def _latency(dependence: Dependence) -> float:
     """What it costs an innermost loop to carry the dependence."""
     return 0.5 if dependence.commutes else 40 if dependence.array.type.floating else 4
+
+
+def _shapes_inner_loops(counter: Symbol, statement: Statement) -> bool:
+    """Whether the counter decides how often the statement runs, as in `j < i`."""
+    context, others = statement.context, set(statement.counters) - {counter}
+    return any(counter in (bounds.upper - bounds.lower).symbols for bounds in context.loops) or any(
+        counter in test.symbols and _is_order(test) and not others.isdisjoint(test.symbols) for test in context.tests
+    )
+
+
+def _is_order(test: Expr) -> bool:
+    """`i != j` leaves every row as long as the others."""
+    return not (isinstance(test, Op) and test.op in ("==", "!="))
 
 
 @dataclass(frozen=True)
@@ -129,12 +142,9 @@ class Nest:
 
     def threads(self, counter: Symbol, reduced: frozenset[Array] = frozenset()) -> Strategy:
         """How threads would share the loop."""
-        is_uneven = any(
-            any(counter in (bounds.upper - bounds.lower).symbols for bounds in statement.context.loops)
-            or any(isinstance(node, Repeat) for node in walk((statement.node,)))
-            for statement in self.heavy
-        )
-        return Strategy("threads", reduced, is_uneven, work_in(self.statements, self.outer))
+        is_uneven = any(_shapes_inner_loops(counter, each) for each in self.heavy)
+        work = work_in(self.statements, self.outer)
+        return Strategy("threads", reduced, is_uneven, work, irregular=any(map(has_own_loops, self.statements)))
 
     def innermost_cost(self, counter: Symbol) -> float:
         """With all the other loops outside it. The statements must share all their loops."""

@@ -12,8 +12,9 @@ typedef enum { DOT, AXPY, GEMV, GER, GEMM, SYRK, SYR2K, TRSM, TRMM, POTRF, GETRF
 typedef enum { SINGLE, DOUBLE, SINGLE_COMPLEX, DOUBLE_COMPLEX, TYPES } number_type;
 typedef void any_function(void);
 
-#define MOST_CALLERS 64          /* OpenBLAS has working memory for only so many calls at once */
+#define MOST_CALLERS 64          /* in one routine's team */
 #define LONGEST_CALL (1L << 30)  /* its extents are ints */
+#define LIBRARY_BYTES (64L << 20)
 #define LOADING_SECONDS 2e-3
 #define SAVING_PER_ELEMENT 5e-11 /* seconds, against a vectorised loop over a vector or matrix */
 
@@ -49,17 +50,18 @@ RARE static int bind_routines(void *library) {
         }
     static const char counters[][32] = {"openblas_get_num_threads", "MKL_Get_Max_Threads",
                                         "bli_thread_get_num_threads"};
-    blas.threads = NULL;
-    for (int i = 0; i < COUNT(counters) && !blas.threads; i++)
-        *(void **)&blas.threads = blas_symbol(library, counters[i]);
+    void *counter = NULL;
+    for (int i = 0; i < COUNT(counters) && !counter; i++) counter = blas_symbol(library, counters[i]);
+    *(void **)&blas.threads = counter;
     return 1;
 }
 
-/* MKL and BLIS read their settings at their first call, and not as they load. */
+/* MKL and BLIS read their settings at their first call, and not as they load. OpenBLAS maps its first buffer then,
+ * unless the call is a small product. */
 RARE static void make_first_call(void) {
-    double a[4] = {1, 1, 1, 1}, c[4] = {0};
-    ((void (*)(int, int, int, int, int, int, double, const double *, int, const double *, int, double, double *,
-               int))blas.routines[DOUBLE][GEMM])(ROW_MAJOR, AS_STORED, AS_STORED, 2, 2, 2, 1, a, 2, a, 2, 1, c, 2);
+    double a[4] = {1, 1, 1, 1}, b[4] = {0};
+    ((void (*)(int, int, int, int, int, int, int, double, const double *, int, double *,
+               int))blas.routines[DOUBLE][TRSM])(ROW_MAJOR, ON_LEFT, LOWER, AS_STORED, UNIT, 2, 2, 1, a, 2, b, 2);
     if (blas.threads) blas.threads();
 }
 
@@ -67,12 +69,12 @@ RARE static int bind_blas_at(const char *path) {
     static const char *const one_thread[] = {"OPENBLAS_NUM_THREADS=1", "BLIS_NUM_THREADS=1",
                                              "MKL_THREADING_LAYER=SEQUENTIAL", "MKL_INTERFACE_LAYER=LP64", NULL};
     void *library = open_library(path, RTLD_NOLOAD);
-    if (library) return bind_routines(library); /* the program's own, with the program's settings */
-    char **usual;
-    if (!extend_environment(one_thread, &usual)) return 0;
-    int works = (library = open_library(path, 0)) && bind_routines(library);
-    if (works && !blas.is_openblas) make_first_call();
-    STORE(environ, usual);
+    int is_new = !library; /* otherwise it is the program's own, with the program's settings */
+    extension settings = {.assignments = one_thread};
+    if (is_new && !extend_environment(&settings)) return 0;
+    int works = (library || (library = open_library(path, 0))) && bind_routines(library);
+    if (works) make_first_call();
+    if (is_new) restore_environment(&settings);
     return works;
 }
 
@@ -108,11 +110,18 @@ RARE static int bind_blas(void) {
 /* True only if the program uses this very library itself, with threads, which are not ours to take away. */
 static int blas_has_own_threads(void) { return blas.threads && blas.threads() > 1; }
 
-static int have_blas(void) {
-    if (bound(&blas.state, bind_blas)) return !(blas_has_own_threads() && in_parallel_loop());
-    if (first_time(&blas.warned)) say("cannot load OpenBLAS, so kernels use plain loops; LOOPWRIGHT_BLAS can name it");
+/* ThreadSanitizer cannot see what the library touches. A lack of memory may pass, so it settles nothing. */
+static int bound_blas(void) {
+    if (seeks_races() || !has_stack(BLAS_STACK) || LOAD(seats.closed)) return 0;
+    if (LOAD(blas.state) == UNTRIED && !can_map(SEAT_BYTES + LIBRARY_BYTES)) return 0;
+    if (bound(&blas.state, bind_blas)) return 1;
+    if (LOAD(blas.state) == MISSING && first_time(&blas.warned))
+        say("cannot load OpenBLAS, so kernels use plain loops; LOOPWRIGHT_BLAS can name it");
     return 0;
 }
+
+/* Only inside a BLAS_ROUTINE. */
+static int have_blas(void) { return bound_blas() && take_seat() && !(blas_has_own_threads() && in_parallel_loop()); }
 
 /* Rent or buy: loops do the work until what the library would have saved equals the cost of loading it. Each thread
  * keeps its own account, in elements rather than time, so that every run of a program switches at the same call. */

@@ -57,7 +57,7 @@ RARE static void rouse_threads(void) {
 /* Returns what stood in the way, or null. */
 RARE static const char *start_comparison(const lw_call *call, const lw_span *spans, int count, long arrivals,
                                          const void *stack) {
-    if (*self.record->algorithms) bound(&blas.state, bind_blas); /* one-off costs stay out of the timing */
+    if (*self.record->algorithms) bound_blas(); /* one-off costs stay out of the timing */
     rouse_threads();
     long room = room_for_pieces(spans, count);
     comparison *check = self.comparison = map_memory((long)sizeof *check + room * (long)sizeof(piece));

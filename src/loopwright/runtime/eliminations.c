@@ -40,7 +40,7 @@ static int eliminate(const precision *real, long m, long n, lw_matrix x, lw_matr
     if (m < (process.forcing ? 2 : SMALLEST_FACTORED) || n < m || n > LONGEST_CALL / 4) return 0;
     tabled matrix = operand_of(real, m, n, WHOLE, x), multipliers = operand_of(real, m, m, STRICT_TRIANGLE, l);
     if (!can_be_written(m, n, matrix.given) || !can_be_written(m - 1, m - 1, multipliers.given)) return 0;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     if (!have_blas() || (pivots && !blas.routines[real->type][GETRF])) return 0;
     long bytes = 0, copy = lw_reserve(&bytes, m * n * real->size), column = lw_reserve(&bytes, m * real->size);
     long panel = lw_reserve(&bytes, m * PANEL_COLUMNS * real->size), rows = lw_reserve(&bytes, m * (long)sizeof(int));

@@ -141,7 +141,7 @@ static int factor(const precision *real, factorisation kind, long n, lw_matrix a
     tabled rows = operand_of(real, n, n, part, a);
     a = rows.given;
     if (!can_be_written(n, n, a)) return 0;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     if (!have_blas() || (kind != LU && !blas.routines[real->type][kind == CHOLESKY ? POTRF : GETRF])) return 0;
     long copy_bytes = n * n * real->size, panel_bytes = n * PANEL_COLUMNS * real->size;
     char *memory = borrow_memory(FOR_COPIES, copy_bytes + panel_bytes + n * (long)sizeof(int));

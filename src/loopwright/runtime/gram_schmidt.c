@@ -101,7 +101,7 @@ static int gram_schmidt(const precision *real, long m, long n, const lw_matrix *
         !can_be_written(n - 1, n - 1, projections.given) || !can_be_written(n, 1, squares.given) ||
         !can_be_written(n, 1, norms.given))
         return 0;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     if (!have_blas() || !blas.routines[real->type][POTRF]) return 0;
     long size = real->size, block = lw_min(n, BASIS_COLUMNS), bytes = 0;
     long x_at = lw_reserve(&bytes, m * n * size), a_at = a ? lw_reserve(&bytes, m * n * size) : x_at;

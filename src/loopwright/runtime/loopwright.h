@@ -2,7 +2,7 @@
  *
  * A kernel's entry point reads like this:
  *
- *     if (!lw_enter(&site, work)) return 0;                 too small, disabled, or the wrong processor
+ *     if (!lw_enter(&site, work)) return 0;                 too small, disabled, little stack, the wrong processor
  *     if (lw_overlap(&spans[0], &spans[1])) return lw_refuse(&site, "c overlaps a");
  *     lw_call call;
  *     if (!lw_begin(&call, &site, spans, 3, scratch_bytes)) return 0;
@@ -18,7 +18,7 @@
 
 /* Every object carries a weak copy of the run-time, and the linker keeps one. The number in the symbols keeps copies
  * from different releases apart: raise it with any change to a type or a meaning here, or to the set of functions. */
-#define LW_SYMBOL(name) __asm__("lw3_" #name)
+#define LW_SYMBOL(name) __asm__("lw4_" #name)
 
 /* ---- Kernels ---- */
 
@@ -113,6 +113,9 @@ void lw_original_done(lw_site *site) LW_SYMBOL(original_done);
 
 /* ---- Guards ---- */
 
+/* Whether this thread's stack has room for the kernel's own arrays, besides the little that lw_enter made sure of. */
+int lw_fits_stack(long bytes) LW_SYMBOL(fits_stack);
+
 /* The integers from `low` to `high`; none if low > high. Arithmetic saturates at LW_LOWEST and LW_HIGHEST. */
 typedef struct { long low, high; } lw_range;
 #define LW_HIGHEST __LONG_MAX__
@@ -153,17 +156,20 @@ int lw_distinct(const lw_axis *axes, int count) LW_SYMBOL(distinct);
 typedef void lw_task(const void *frame, long first, long last, int thread);
 typedef enum {
     LW_BLOCKS, /* one run of iterations for each thread, in order: thread 0 has the first */
-    LW_CYCLIC  /* short runs dealt out in turn, for iterations of unequal cost */
+    LW_CYCLIC, /* short runs dealt out in turn, for iterations whose cost rises or falls */
+    LW_STOLEN  /* blocks in short runs, which a thread that is done takes from the others; for costs that hang on data */
 } lw_sharing;
 
 #define LW_GRAIN 60000.0 /* work (about one unit for each operation) that is not worth a second thread */
 
 int lw_threads(void) LW_SYMBOL(threads); /* the most that lw_team can return during this kernel */
-int lw_team(long iterations, double work)
-    LW_SYMBOL(team); /* from 1 to `iterations`; 1 inside a parallel loop, ours or the user's */
+/* From 1 to `iterations`. It depends on the arguments and the program's settings, and never on what other threads are
+ * doing. It is 1 inside a parallel loop: ours, or the user's unless nesting is on. */
+int lw_team(long iterations, double work) LW_SYMBOL(team);
 
-/* Runs iterations first..last, both included. Who gets which depends on the arguments alone, and every `thread` below
- * `team` gets some, even where the system grants fewer threads. A team of one is a plain call, not a parallel loop. */
+/* Runs iterations first..last, both included. Where the runs start and end depends on the arguments alone. Unless they
+ * are stolen, so does who gets which, and every `thread` below `team` gets some, even where fewer threads can be had.
+ * A team of one is a plain call, not a parallel loop. */
 void lw_parallel_for(lw_task *task, const void *frame, long first, long last, int team, lw_sharing sharing)
     LW_SYMBOL(parallel_for);
 
@@ -303,6 +309,12 @@ static inline long lw_row_length(const void *lw_from, const void *lw_to, long lw
         if (lw_row[lw_n][1] - lw_row[lw_n][0] != lw_bytes) return -1;
     return lw_bytes / lw_size;
 }
+/* Of every run but the last, where lw_count iterations are shared as LW_STOLEN. A sum keeps a part for each run. */
+static inline long lw_run_length(long lw_count, long lw_members)
+{
+    long lw_runs = lw_members < 2 ? 1 : lw_min(lw_max(128, 32 * lw_members), 1024);
+    return lw_count < 2 ? 1 : (lw_count - 1) / lw_runs + 1;
+}
 /* For lw_b > 0. Where that is a constant, only one of the two forms is compiled. */
 static inline long lw_floor_div(long lw_a, long lw_b) {
     if (!(lw_b & (lw_b - 1))) return lw_a >> __builtin_ctzl((unsigned long)lw_b);
@@ -333,6 +345,7 @@ static inline long lw_reserve(long *lw_total, long lw_bytes)
 /* ---- Words for the C compiler ---- */
 
 #define LW_ENTRY __attribute__((weak, visibility("hidden"))) /* named by its text, so any copy will do */
+#define LW_OWN_FRAME __attribute__((noinline))                /* so that the stack is tested before it is used */
 #define LW_ALIGNED __attribute__((aligned(64)))
 #ifdef __clang__ /* no iteration of the next loop touches what another writes */
 #define LW_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")

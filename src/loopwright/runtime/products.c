@@ -341,7 +341,7 @@ static int gemm(const precision *real, long m, long n, long k, coefficient by, l
     if (m <= 0 || n <= 0 || k <= 0) return 1;
     if (!process.forcing && (double)m * (double)n * (double)k < SMALLEST_PRODUCT) return 0;
     if (lw_max(m, lw_max(n, k)) > LONGEST_AXIS) return 0;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     product job = {.real = real, .by = by, .a = a, .b = b, .c = c, .points = whole_box(m, n, k)};
     job.is_paired = is_paired;
     job.is_square = !bands && m == n && real->type < SINGLE_COMPLEX && is_transpose_of(a, b);

@@ -5,6 +5,10 @@
 /* The parent reports what happened before the fork. Whichever threads held locks are gone. */
 RARE static void start_child(void) {
     process.forked = 1;
+    if (process.usual_environment) environ = process.usual_environment;
+    empty_seats();
+    if (process.loader_lock && blas.state == UNTRIED) seats.closed = 1; /* it may be half loaded */
+    process.usual_environment = NULL;
     process.records_lock = process.loader_lock = process.check_lock = 0;
     process.busy_threads = self.depth > 0;
     for (record *kernel = process.first_record; kernel; kernel = kernel->next) {
@@ -29,6 +33,7 @@ RARE static const char *absolute_path(const char *path) {
 
 RARE static void start(void) {
     KEEP_ERRNO;
+    pthread_atfork(NULL, NULL, start_child); /* before any lock is held; threads that race here repeat it harmlessly */
     lock(&process.records_lock);
     if (!process.started) {
         process.forcing = switched_on("LOOPWRIGHT_FORCE");
@@ -38,7 +43,6 @@ RARE static void start(void) {
         process.variant = tried && *tried >= '0' && *tried < '0' + LW_VARIANTS && !tried[1] ? *tried - '0' : -1;
         process.trace = absolute_path(setting("LOOPWRIGHT_TRACE"));
         process.instruction_sets = find_instruction_sets();
-        pthread_atfork(NULL, NULL, start_child);
         STORE(process.started, 1);
     }
     unlock(&process.records_lock);
@@ -50,6 +54,7 @@ RARE __attribute__((destructor(101))) static void finish(void) {
     KEEP_ERRNO;
     unsigned long usual = float_state();
     set_float_state(PLAIN_FLOAT_STATE);
+    close_seats();
     report();
     set_float_state(usual);
     drop_spare_memory();
@@ -141,6 +146,7 @@ PUBLIC int lw_enter(lw_site *site, double work) {
     if (!process.trace && !site->checking && !process.forcing)
         set_gate(site, objection ? __builtin_inf() : site->worthwhile);
     if (!objection && !process.forcing && work < site->worthwhile) objection = "too small";
+    if (!objection && !has_stack(LEAST_STACK)) objection = self.stack.high ? "too little stack" : "out of memory";
     return objection ? lw_refuse(site, objection) : 1;
 }
 

@@ -12,7 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -69,16 +71,19 @@ typedef struct record {
 
 /* A thread may hold memory for each at once. */
 typedef enum { FOR_KERNEL, FOR_PRODUCT, FOR_COPIES, FOR_TABLES, FOR_VECTORS, PURPOSES } purpose;
-typedef enum { UNTRIED, READY, MISSING } binding;
+typedef enum { UNTRIED, READY, MISSING, NO_ROOM } binding;
 
 static struct {
     int started, forcing, disabled, quiet, forked;
     int variant;       /* that all kernels run while they are tuned, or -1 */
     const char *trace; /* the file's absolute name, or null */
-    int records_lock, loader_lock, check_lock;
+    int records_lock, loader_lock, check_lock, hiring_lock;
+    long id_at_load, processors_at_load;
+    char **usual_environment; /* while a library loads under another */
     record *first_record, *last_record;
     unsigned long instruction_sets;
     struct block *spare_blocks[PURPOSES][64];
+    long spare_bytes;
     long busy_threads, arrivals; /* in kernels of a checking build, or in their original loops */
 } process;
 
@@ -86,10 +91,13 @@ static __thread struct {
     record *record;    /* of the running kernel, if it is traced or checked; workers borrow their leader's */
     int variant;       /* of the running kernel */
     int in_task;       /* of a team of several */
-    int launched;      /* the largest OpenMP team that this thread has led */
-    double work_alone; /* in sweeps, before it first led a team */
+    int has_shared;    /* it has run a loop that was cut up for a team */
+    double work_alone; /* in sweeps, before that */
     double rent;       /* seconds that BLAS could have saved so far */
     int depth;         /* of checking kernels entered and not yet done with */
     double work;       /* of the last of them */
     struct comparison *comparison;
+    struct { uintptr_t low, high; } stack;
+    struct { int size, most; long retry_time; } pool; /* its OpenMP team so far, and all that it could get, or 0 */
+    struct { int held, kept; long unlimited_until; } seat; /* in BLAS; `kept` from one routine to the next */
 } self;

@@ -28,7 +28,7 @@ static int team_that_fits(const lw_sweep *sweep, long height, long width) {
 }
 
 /* A program that runs for a millisecond should not spend another on starting threads. */
-static int repays_workers(double work) { return self.launched || (self.work_alone += work) >= STARTING_WORK; }
+static int repays_workers(double work) { return self.has_shared || (self.work_alone += work) >= STARTING_WORK; }
 
 /* The breadth at which all the lines that a tile leans over stay in the cache. */
 static long strip_for(const lw_sweep *sweep, tiling tiles) {
@@ -78,6 +78,7 @@ typedef struct {
     const lw_sweep *sweep;
     tiling tiles;
     progress *reached;
+    long bands, done; /* the latter by the leader alone, before its team came */
 } pipeline;
 
 /* The fields go back to the start from the last to the first, so a reader can only see too little progress. */
@@ -121,19 +122,35 @@ static void run_band(const pipeline *run, long band, int thread, int team) {
         tile.across = is_cut ? (lw_range){strip * size, strip * size + size - 1} : across;
         for (long position = along.low; position <= along.high; position += width) {
             tile.along = (lw_range){position, position + width - 1};
-            if (team > 1 && band > 0) await(before, band - 1, strip, tile.along.high);
+            if (team > 1 && band > run->done) await(before, band - 1, strip, tile.along.high);
             run->task(run->frame, &tile, thread);
             if (team > 1) publish(own, band, strip, position + width);
         }
     }
-    if (team > 1 && band > 0) await(before, band - 1, LW_HIGHEST, 0);
+    if (team > 1 && band > run->done) await(before, band - 1, LW_HIGHEST, 0);
     if (team > 1) publish(own, band + team, LW_LOWEST, LW_LOWEST);
 }
 
 static void run_bands(const void *argument, int thread, int team) {
     const pipeline *run = argument;
-    long bands = parts_of(length_of(run->sweep->steps), run->tiles.height);
-    for (long band = thread; band < bands; band += team) run_band(run, band, thread, team);
+    for (long band = run->done + thread; band < run->bands; band += team) run_band(run, band, thread, team);
+}
+
+static void run_next_band(const void *argument, int thread, int team) {
+    run_band(argument, ((const pipeline *)argument)->done, thread, team);
+}
+
+static void run_pipeline(pipeline *run) {
+    progress reached[run->tiles.team];
+    run->reached = reached;
+    begin_sharing();
+    for (; run->done < run->bands; run->done++) {
+        int team = (int)lw_min(run->tiles.team, run->bands - run->done);
+        for (int n = 0; n < team; n++) reached[n] = (progress){run->done + n, LW_LOWEST, LW_LOWEST};
+        if (run_together(run_bands, run, team)) break;
+        run_job(run_next_band, run, 0, 1);
+    }
+    end_sharing();
 }
 
 PUBLIC void lw_run_sweep(lw_tile_task *task, const void *frame, const lw_sweep *sweep) {
@@ -141,9 +158,8 @@ PUBLIC void lw_run_sweep(lw_tile_task *task, const void *frame, const lw_sweep *
         return;
     KEEP_ERRNO;
     tiling tiles = tiling_for(sweep);
-    progress reached[tiles.team];
-    for (int thread = 0; thread < tiles.team; thread++) reached[thread] = (progress){thread, LW_LOWEST, LW_LOWEST};
-    pipeline run = {task, frame, sweep, tiles, reached};
-    if (tiles.team > 1) run_together(run_bands, &run, tiles.team);
+    progress alone;
+    pipeline run = {task, frame, sweep, tiles, &alone, parts_of(length_of(sweep->steps), tiles.height), 0};
+    if (tiles.team > 1) run_pipeline(&run);
     else run_bands(&run, 0, 1);
 }

@@ -1,23 +1,46 @@
-/* The operating system: locks, the clock, small files, messages and libraries.
+/* The operating system: locks, the clock, small files and messages.
  *
  * Files go through syscall(), because plain C programs are free to define their own `open`, `read` or `write`.
  */
 
-/* Weak, so that a link against a glibc that keeps it in libdl still succeeds. dlopen is found through it, since the
- * mere mention of that name makes a static link warn. */
-#pragma weak dlsym
+/* Present in a program built with ThreadSanitizer, which sees the kernels' accesses but not our own atomics. */
+void __tsan_acquire(void *place) __attribute__((weak));
+void __tsan_release(void *place) __attribute__((weak));
 
-/* Locks are held briefly or once, and a forked child can simply clear them. */
-static void lock(int *held) {
-    while (__atomic_exchange_n(held, 1, __ATOMIC_ACQUIRE)) sched_yield();
+static int seeks_races(void) { return __tsan_acquire != NULL; }
+static void note_taken(void *place) { if (__tsan_acquire) __tsan_acquire(place); }
+static void note_given(void *place) { if (__tsan_release) __tsan_release(place); }
+
+/* Unlike a yield, it lets a thread of lower priority run; and unlike nanosleep, it is no point of cancellation. */
+static void doze(void) {
+    KEEP_ERRNO;
+    syscall(SYS_nanosleep, &(struct timespec){0, 20000}, NULL);
 }
 
-static void unlock(int *held) { STORE(*held, 0); }
+/* Locks are held briefly or once, and a forked child can simply clear them. */
+static int try_lock(int *held) {
+    if (__atomic_exchange_n(held, 1, __ATOMIC_ACQUIRE)) return 0;
+    note_taken(held);
+    return 1;
+}
+
+static void lock(int *held) {
+    for (int tries = 0; !try_lock(held); tries++)
+        if (tries < 100) sched_yield();
+        else doze();
+}
+
+static void unlock(int *held) {
+    note_given(held);
+    STORE(*held, 0);
+}
+
+#define SECOND 1000000000L
 
 static long nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000L + now.tv_nsec;
+    return now.tv_sec * SECOND + now.tv_nsec;
 }
 
 /* The value of an environment variable, or null if it is unset or empty, or the program is set-user-ID. */
@@ -25,6 +48,15 @@ static const char *setting(const char *name) {
     const char *value = secure_getenv(name);
     return value && *value ? value : NULL;
 }
+
+/* The positive number that a variable starts with, or 0. */
+RARE static long count_in(const char *name) {
+    const char *value = setting(name);
+    return value ? lw_min(lw_max(strtol(value, NULL, 10), 0), INT_MAX) : 0;
+}
+
+static int thread_id(void) { return (int)syscall(SYS_gettid); }
+static int is_alive(int thread) { return !syscall(SYS_tgkill, getpid(), thread, 0); }
 
 static void *map_pages(size_t bytes) {
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -69,51 +101,6 @@ RARE __attribute__((format(printf, 1, 2))) static void say(const char *format, .
     length = strlen(line);
     line[length++] = '\n';
     write_all(2, line, (long)length);
-}
-
-static int can_load_libraries(void) { return dlsym && dlsym(RTLD_DEFAULT, "dlopen"); }
-
-/* Puts `assignments` ("NAME=value", up to a null) before the environment; storing `*usual` in `environ` undoes that.
- * Unlike setenv, swapping the whole table leaves nothing behind, and other threads may go on calling getenv. */
-RARE static int extend_environment(const char *const *assignments, char ***usual) {
-    size_t count = 0, added = 0;
-    *usual = environ;
-    while (*usual && (*usual)[count]) count++;
-    while (assignments[added]) added++;
-    if (!added) return 1;
-    /* Never unmapped: another thread may still be walking it. */
-    char **table = map_pages((added + count + 1) * sizeof *table);
-    if (!table) return 0;
-    memcpy(table, assignments, added * sizeof *table); /* getenv takes the first match */
-    if (count) memcpy(table + added, *usual, count * sizeof *table);
-    STORE(environ, table);
-    return 1;
-}
-
-RARE static void *open_library(const char *path, int flags) {
-    void *(*opener)(const char *, int);
-    *(void **)&opener = dlsym(RTLD_DEFAULT, "dlopen");
-    return opener(path, RTLD_LAZY | RTLD_LOCAL | flags);
-}
-
-/* Loads a library that sees `assignment`, unless that is null, in its environment as it starts. */
-RARE static void *load_library(const char *path, const char *assignment) {
-    char **usual;
-    if (!extend_environment((const char *[]){assignment, NULL}, &usual)) return NULL;
-    void *library = open_library(path, 0);
-    STORE(environ, usual);
-    return library;
-}
-
-/* Runs `bind` once in the process, and says whether it worked. */
-static int bound(binding *state, int (*bind)(void)) {
-    if (LOAD(*state) == UNTRIED) {
-        KEEP_ERRNO;
-        lock(&process.loader_lock);
-        if (*state == UNTRIED) STORE(*state, can_load_libraries() && bind() ? READY : MISSING);
-        unlock(&process.loader_lock);
-    }
-    return LOAD(*state) == READY;
 }
 
 static int first_time(int *done) { return !LOAD(*done) && !__atomic_exchange_n(done, 1, __ATOMIC_RELAXED); }

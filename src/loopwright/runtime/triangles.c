@@ -163,7 +163,7 @@ static int triangular(triangle job) {
     long m = job.m, n = job.n;
     if (m <= 0 || n <= 0) return 1;
     if (lw_max(m, n) > LONGEST_CALL / 4) return 0;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     if (!job.t.table && !job.b.table) return has_distinct_elements(m, n, job.b) && apply_plain(job);
     if (job.unit && m == 1) return 1;
     tabled operands[] = {operand_of(real, m, m, job.unit ? STRICT_TRIANGLE : TRIANGLE, job.t),

@@ -51,7 +51,7 @@ static void dot_task(const void *frame, long first, long last, int thread) {
 
 static int dot(const precision *real, long n, double alpha, lw_vector x, lw_vector y, void *sum) {
     if (n <= 0) return 1;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     double sums[MOST_CALLERS];
     vector_job job = {.real = real, .n = n, .alpha = alpha, .x = x, .y = y, .sums = sums};
     if (!prepare_pair(&job)) return 0;
@@ -76,7 +76,7 @@ static void axpy_task(const void *frame, long first, long last, int thread) {
 
 static int axpy(const precision *real, long n, double alpha, lw_vector x, lw_vector y) {
     if (n <= 0) return 1;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     vector_job job = {.real = real, .n = n, .alpha = alpha, .x = x, .y = y};
     if (!prepare_pair(&job)) return 0;
     lw_parallel_for(axpy_task, &job, 0, n - 1, blas_team(n, (double)n), LW_BLOCKS);
@@ -125,7 +125,7 @@ static int has_zero(const precision *real, long n, lw_vector x) {
 
 static int gemv(const precision *real, long m, long n, double alpha, lw_matrix a, lw_vector x, lw_vector y) {
     if (m <= 0 || n <= 0) return 1;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     vector_job job = {real, m, n, alpha, x, y, evened_box(real->size, m, n, a), NULL};
     if (!prepare_matrix(&job)) return 0;
     if (!blas.is_openblas && has_zero(real, n, x) && !is_finite_in_parallel(real, m, n, job.a)) return 0;
@@ -147,7 +147,7 @@ static void run_ger(const vector_job *job) {
 
 static int ger(const precision *real, long m, long n, double alpha, lw_vector x, lw_vector y, lw_matrix a) {
     if (m <= 0 || n <= 0) return 1;
-    KEEP_ERRNO;
+    BLAS_ROUTINE;
     a = evened_box(real->size, m, n, a);
     if (a.table) return 0;
     vector_job job = runs_along_rows(a) ? (vector_job){real, m, n, alpha, y, x, a, NULL}

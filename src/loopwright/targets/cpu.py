@@ -18,7 +18,7 @@ from loopwright.plan.guard import Guard, Room
 from loopwright.plan.planner import WORTHWHILE, Plan, Step
 from loopwright.targets.expressions import Expressions, string
 from loopwright.targets.growth import grower_name, grower_parameter, grown_elements
-from loopwright.targets.statements import Functions, braced, declared, listed
+from loopwright.targets.statements import Functions, braced, declared, listed, stack_bytes
 from loopwright.transforms.storage import THREADS
 
 HEADER = '#include "loopwright.h"\n#include "vector_maths.h"\n'
@@ -106,6 +106,8 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, check
     yield f"double lw_work = {text(plan.work)};"
     yield f"if ({refused})"
     yield "    return 0;"
+    if stack := max(stack_bytes(plan.body), stack_bytes(guard.inspector)):
+        yield from refusing(f"!lw_fits_stack({stack})", "too little stack")
     for check in guard.checks:
         yield from refusing(text(negation(check.test)), check.otherwise)
     for table in guard.footprints:  # Before the inspector, which can cost half as much as the loops.

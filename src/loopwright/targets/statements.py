@@ -31,6 +31,9 @@ from loopwright.ir.tree import (
 from loopwright.targets.expressions import Expressions
 
 Lines = Iterable[str]
+PAGE = 4096
+MOST_PARTS = 1024
+"""Elements in an array of partial results, the only kind whose length is not known."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,13 @@ def listed(head: str, items: Iterable[str], tail: str) -> Iterator[str]:
     yield line + tail
 
 
+def stack_bytes(block: Block) -> int:
+    """What its arrays take on the stack, if that is more than the run-time allows for anyway."""
+    local = (array for node in walk(block) if isinstance(node, Scope) for array in node.arrays)
+    total = sum((prod(array.extents, start=ONE).value or MOST_PARTS) * array.type.size for array in local)
+    return total if total > PAGE else 0
+
+
 class Functions:
     """Collects the static functions of one kernel, each after those that it calls."""
 
@@ -101,7 +111,8 @@ class Functions:
             *(f"long {each.name}" for each in own),
             *(declared(each.declaration, each.name) for each in parameters),
         ]
-        self.lines += [*listed(f"static void {name}(", signature or ["void"], ")"), *braced("", lines), ""]
+        head = "static LW_OWN_FRAME void" if is_entry and stack_bytes(body) else "static void"
+        self.lines += [*listed(f"{head} {name}(", signature or ["void"], ")"), *braced("", lines), ""]
         return parameters
 
     def _block(self, block: Block, text: Expressions) -> Iterator[str]:
@@ -159,7 +170,7 @@ class Functions:
     def _parallel(self, node: Parallel, text: Expressions) -> Iterator[str]:
         own = {node.first: "lw_first", node.last: "lw_last", node.thread: "lw_thread"}
         frame, task = self._task(node.body, "long lw_first, long lw_last", own, text)
-        sharing = "LW_CYCLIC" if node.uneven else "LW_BLOCKS"
+        sharing = f"LW_{node.sharing.upper()}"
         yield from frame
         yield from listed(
             "lw_parallel_for(", (*task, *map(text, (node.lower, node.upper)), text(node.team), sharing), ");"

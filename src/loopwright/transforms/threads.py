@@ -1,7 +1,8 @@
 """Shares a loop's iterations among threads.
 
 Each thread accumulates on its own, and the partial results are merged in the order of the threads, so that the same
-number of threads always gives the same bits.
+number of threads always gives the same bits. Where the iterations' cost depends on data, threads steal runs of them
+from each other, and the partial results belong to the runs instead.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Literal
 
 from loopwright.ir.build import apply, cast, holds, index, select
 from loopwright.ir.expr import ONE, ZERO, Access, Array, Call, Const, Expr, Op, Poly, Symbol
@@ -50,6 +52,22 @@ class Extent:
     copies: Poly
 
 
+@dataclass(frozen=True)
+class _Parts:
+    """The partial results of a scalar: their number, the one that a run adds to, and their least gap in bytes."""
+
+    count: Symbol
+    own: Poly
+    spacing: int
+
+
+def _sharing(loop: Loop, spread: Mapping[Array, Reducer]) -> Literal["blocks", "cyclic", "stolen"]:
+    """A thread's copy of a floating-point array would round by what that thread happened to steal."""
+    if loop.strategy.irregular and all(array.type.integral for array in spread):
+        return "stolen"
+    return "cyclic" if loop.strategy.uneven or loop.strategy.irregular else "blocks"
+
+
 @dataclass
 class Threader:
     names: Names
@@ -74,13 +92,26 @@ class Threader:
         own = frozenset(each.scalar.array for each in accumulators)
         share = replace(loop, body=body, lower=Poly.of(FIRST), upper=Poly.of(LAST), strategy=Strategy("vector", own))
         task = finished(replace(share, strategy=Strategy()) if spread else share, self.names)
-        partials = [self._partials(each, team) for each in accumulators]
+        sharing = _sharing(loop, spread)
+        sizes = [Let(team, self._team(loop, spread))]
+        parts = _Parts(team, Poly.of(THREAD), CACHE_LINE)
+        if sharing == "stolen" and accumulators:
+            parts = self._parts_by_run(loop, team, sizes)
+        partials = [self._partials(each, parts) for each in accumulators]
         for each, array in zip(accumulators, partials, strict=True):
-            task = self._with_partial(task, each, array, team, before, after)
+            task = self._with_partial(task, each, array, parts, before, after)
         for array, reducer in spread.items():
             task = self._with_copy(task, array, reducer, team, before, after)
-        run = Parallel(task, loop.lower, loop.upper, team, FIRST, LAST, THREAD, loop.strategy.uneven)
-        return (Let(team, self._team(loop, spread)), Scope((*before, run, *after), tuple(partials)))
+        run = Parallel(task, loop.lower, loop.upper, team, FIRST, LAST, THREAD, sharing)
+        return (*sizes, Scope((*before, run, *after), tuple(partials)))
+
+    def _parts_by_run(self, loop: Loop, team: Symbol, sizes: list[Let]) -> _Parts:
+        start, length, runs = (Symbol(self.names.fresh(name), "counter") for name in ("start", "run_length", "runs"))
+        sizes.append(Let(start, index(loop.lower)))
+        sizes.append(Let(length, Call("lw_run_length", (index(loop.upper - loop.lower + 1), team), LONG)))
+        last = Call("lw_max", (index(loop.upper - loop.lower), index(0)), LONG)
+        sizes.append(Let(runs, apply("+", apply("/", last, length), index(1))))
+        return _Parts(runs, Poly.of(apply("/", index(Poly.of(FIRST) - start), length)), spacing=0)
 
     def _team(self, loop: Loop, spread: Mapping[Array, Reducer]) -> Expr:
         trips = loop.upper - loop.lower + 1
@@ -96,20 +127,19 @@ class Threader:
             team = select(pays, apply("min", team, index(extent.copies + 1)), index(1))
         return team
 
-    def _partials(self, each: Accumulator, team: Symbol) -> Array:
-        """One result for each thread, a cache line apart."""
+    def _partials(self, each: Accumulator, parts: _Parts) -> Array:
         type, label = each.scalar.type, each.element.array.label
-        gap = Poly.of(CACHE_LINE // type.size)
-        return Array(self.names.fresh(f"{label}_parts"), type, None, (gap, ONE), (Poly.of(team), gap), label)
+        gap = Poly.of(max(parts.spacing // type.size, 1))
+        return Array(self.names.fresh(f"{label}_parts"), type, None, (gap, ONE), (Poly.of(parts.count), gap), label)
 
     def _with_partial(
-        self, task: Block, each: Accumulator, partials: Array, team: Symbol, before: list[Node], after: list[Node]
+        self, task: Block, each: Accumulator, partials: Array, parts: _Parts, before: list[Node], after: list[Node]
     ) -> Block:
         reducer = each.reducer
-        thread = Symbol(self.names.fresh("thread"), "counter")
-        theirs, mine = partials[Poly.of(thread), ZERO], partials[Poly.of(THREAD), ZERO]
-        before.append(Loop((Assign(theirs, reducer.identity),), thread, ZERO, Poly.of(team) - 1))
-        after.append(Loop(merged(each.element, theirs, reducer), thread, ZERO, Poly.of(team) - 1))
+        part = Symbol(self.names.fresh("part"), "counter")
+        theirs, mine = partials[Poly.of(part), ZERO], partials[parts.own, ZERO]
+        before.append(Loop((Assign(theirs, reducer.identity),), part, ZERO, Poly.of(parts.count) - 1))
+        after.append(Loop(merged(each.element, theirs, reducer), part, ZERO, Poly.of(parts.count) - 1))
         run = (Assign(each.scalar, reducer.identity), *task, Assign(mine, reducer.combine(mine, each.scalar)))
         return (Scope(run, (each.scalar.array,)),)
 

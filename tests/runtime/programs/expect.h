@@ -21,8 +21,10 @@ static void (*chosen)(void);
 
 int main(void) {
     EXPECT(chosen);
+#ifndef UNSTARTED
     static lw_site site = {"start", "", "", 0, NULL, 0, 0, 0, 0, NULL};
     lw_enter(&site, 0); /* reads the environment, as the first kernel would */
+#endif
     chosen();
     return 0;
 }

@@ -26,7 +26,7 @@ static ledger run(long first, long count, int team, lw_sharing sharing) {
     lw_parallel_for(note, &seen, first, first + (count - 1), team, sharing);
     EXPECT(errno == EDOM);
     for (long i = 0; i < 1000; i++) EXPECT(seen.visits[i] == (i < count));
-    for (int thread = 0; thread < team; thread++) EXPECT(seen.system_thread[thread]);
+    for (int thread = 0; thread < team && sharing != LW_STOLEN; thread++) EXPECT(seen.system_thread[thread]);
     return seen;
 }
 
@@ -40,6 +40,7 @@ CASE(every_iteration_runs_once) {
         ledger blocks = run(first, count, team, LW_BLOCKS);
         for (long i = 1; i < count; i++) EXPECT(blocks.owner[i] >= blocks.owner[i - 1]);
         run(first, count, team, LW_CYCLIC);
+        run(first, count, team, LW_STOLEN);
     }
     lw_parallel_for(NULL, NULL, 1, 0, 4, LW_BLOCKS);
 }
@@ -49,6 +50,22 @@ CASE(cyclic_sharing_balances_a_triangle) {
     long cost[4] = {0};
     for (long i = 0; i < 1000; i++) cost[seen.owner[i]] += i;
     for (int thread = 0; thread < 4; thread++) EXPECT(labs(cost[thread] - 499500 / 4) < 499500 / 4 / 50);
+}
+
+static long iterations_done;
+
+/* The first run takes as long as all the others together. */
+static void stall(const void *frame, long first, long last, int thread) {
+    (void)frame, (void)thread;
+    long length = lw_run_length(10000, 4);
+    EXPECT(length < 100 && first % length == 0 && last == lw_min(first + length, 10000) - 1);
+    __atomic_fetch_add(&iterations_done, last - first + 1, __ATOMIC_SEQ_CST);
+    while (first == 0 && __atomic_load_n(&iterations_done, __ATOMIC_SEQ_CST) < 10000) usleep(100);
+}
+
+CASE(others_take_the_runs_of_a_thread_that_is_held_up) {
+    alarm(100);
+    lw_parallel_for(stall, NULL, 0, 9999, 4, LW_STOLEN);
 }
 
 CASE(teams_grow_with_the_work) {
