@@ -50,9 +50,11 @@ class Stage:
         self._input = Replay(scratch / "stdin")
         self.working_copy = WorkingCopy(scratch / "root", arguments, mentioned)
 
-    def run(self, program: Path, timeout: float, env: process.Changes | None = None) -> Run:
-        folder, command = new_folder(self._scratch), self._scratch / "program"
-        install(program, command)
+    def run(self, program: Path, timeout: float, env: process.Changes | None = None, *, in_place: bool = False) -> Run:
+        """`in_place` is for a program that finds its libraries or its data from its own path."""
+        folder, command = new_folder(self._scratch), program if in_place else self._scratch / "program"
+        if not in_place:
+            install(program, command)
         stdout, stderr, cwd = folder / "stdout", folder / "stderr", self.working_copy.folder
         with self._input.descriptor() as stdin, stdout.open("wb") as out, stderr.open("wb") as err:
             outcome = process.supervise(

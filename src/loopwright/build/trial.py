@@ -1,6 +1,6 @@
 """A program built as it is and optimised, both run, and a verdict on whether they agree."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -13,9 +13,11 @@ from loopwright.build.comparison import Agreement, compare_runs
 from loopwright.build.failure import BuildError
 from loopwright.build.files import new_folder, scratch_folder
 from loopwright.build.flags import source_flags, toolchain_flags
+from loopwright.build.measurement import Measurement, resolved, with_lines
 from loopwright.build.programs import Built, optimised_program, original_program
 from loopwright.build.project import Analysis, Project, analyse
 from loopwright.build.runs import Run, Stage, stage_for
+from loopwright.build.sampling import Sampler
 from loopwright.build.trace import KernelRecord, read_trace
 from loopwright.errors import InputError
 from loopwright.optimiser.findings import Finding
@@ -44,6 +46,8 @@ class Trial:
     notes: Sequence[str]
     warnings: Sequence[str]
     compiler_messages: str
+    costliest: Sequence[Finding] = ()
+    """The declined loops that took any time of their own, the costliest first."""
 
     @property
     def match(self) -> bool:
@@ -71,6 +75,7 @@ class Reference:
     run: Run
     again: Callable[[], Run]
     """A second run, with clocks that run fast. It is made when it is first needed."""
+    measurement: Measurement | None = None
 
 
 @contextmanager
@@ -124,7 +129,7 @@ class Experiment:
         project = self._as_built
         both = [replace(self.options, check=check) for check in (False, True)]
         jobs: list[Callable[[], Built | Analysis]] = [
-            partial(original_program, project, self.scratch),
+            partial(original_program, with_lines(project), self.scratch),
             *(partial(analyse, project, options) for options in both),
         ]
         plain, *results = process.side_by_side(jobs)
@@ -135,8 +140,8 @@ class Experiment:
         try:
             if analyses[0].with_kernels:
                 optimised, checking = process.side_by_side(
-                    partial(optimised_program, project, analysis.with_kernels, options, self.scratch)
-                    for options, analysis in zip(both, analyses, strict=True)
+                    partial(optimised_program, built, analysis.with_kernels, options, self.scratch)
+                    for built, options, analysis in zip((project, with_lines(project)), both, analyses, strict=True)
                 )
         except BuildError as error:
             if self.options.strict:
@@ -146,13 +151,16 @@ class Experiment:
 
     def run_original(self, programs: Programs) -> Reference:
         self.announce("Running the original")
-        original = self.stage.run(programs.original, self.timeout)
+        if programs.optimised:
+            original, measurement = self.stage.run(programs.original, self.timeout), None
+        else:
+            original, measurement = self._run_sampled(programs, programs.original, self.timeout, {})
         if not original.finished:
             advice = "; --timeout SECONDS allows more" if original.outcome.timed_out else ""
             said = [f"it last printed:\n{original.last_words}"] if original.last_words else []
             failure = f"{self._name}: the original program {original.outcome.ending}{advice}"
             raise InputError("\n".join([failure, *said, *_notes(original, self.stage)]))
-        return Reference(original, cache(self._run_with_fast_clock))
+        return Reference(original, cache(self._run_with_fast_clock), measurement)
 
     def judge(self, programs: Programs, reference: Reference) -> Trial:
         original, stage = reference.run, self.stage
@@ -168,6 +176,7 @@ class Experiment:
             notes=list(_notes(original, stage)),
             warnings=programs.warnings,
             compiler_messages=programs.compiler_messages,
+            costliest=_costliest(reference.measurement, programs.analysis),
         )
         if not (programs.optimised and programs.checking):
             return trial
@@ -178,7 +187,7 @@ class Experiment:
         self.announce("Checking each kernel against its original loops")
         trace = new_folder(self.scratch) / "trace"
         env = {"LOOPWRIGHT_TRACE": str(trace), "LOOPWRIGHT_QUIET": "1"}
-        checking = stage.run(programs.checking, _CHECKING_SLOWDOWN * self.timeout, env)
+        checking, measurement = self._run_sampled(programs, programs.checking, _CHECKING_SLOWDOWN * self.timeout, env)
         kernels = read_trace(trace, trial.findings)
         agreement = self.compare(reference, optimised, kernels)
         if not checking.finished:
@@ -190,6 +199,7 @@ class Experiment:
             optimised_seconds=optimised.outcome.seconds,
             kernels=kernels,
             agreement=agreement,
+            costliest=_costliest(measurement, programs.analysis),
         )
 
     def compare(self, reference: Reference, optimised: Run, kernels: Sequence[KernelRecord]) -> Agreement:
@@ -202,6 +212,22 @@ class Experiment:
         if again.outcome.status != original.outcome.status:
             return agreement
         return compare_runs(original, optimised, again, tolerance)
+
+    def _run_sampled(
+        self, programs: Programs, program: Path, timeout: float, env: Mapping[str, str]
+    ) -> tuple[Run, Measurement | None]:
+        """For a run whose time is compared with no other. Declined loops are the same in every build."""
+        sampler = measurement = None
+        # The ranking is an extra, which a machine may lack the tools for.
+        tolerated = suppress(InputError) if self.options.strict else suppress(InputError, BuildError)
+        if any(finding.status == "declined" for finding in programs.analysis.findings):
+            with tolerated:
+                sampler = Sampler(self.project.compiler, self.scratch)
+        run = self.stage.run(program, timeout, {**env, **(sampler.environment if sampler else {})})
+        if sampler:
+            with tolerated:
+                measurement = resolved(sampler.samples())
+        return run, measurement
 
     def _run_with_fast_clock(self) -> Run:
         self.announce("Running the original again, to learn what varies from run to run")
@@ -220,6 +246,10 @@ class Experiment:
         patterns = ("-O.*", "-m(arch|cpu)=.*", "-fopenmp", "-ffast-math", "-ffp-contract=.*")
         lines = map(self._as_built.line_of, self.project.sources)
         return list(dict.fromkeys(flag for line in lines for pattern in patterns if (flag := line.last(pattern))))
+
+
+def _costliest(measurement: Measurement | None, analysis: Analysis) -> list[Finding]:
+    return measurement.profile(analysis.findings).costliest_declined if measurement else []
 
 
 def _notes(original: Run, stage: Stage) -> Iterator[str]:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from loopwright.build.measurement import Measurement, find_program, measure
+from loopwright.build.profile import Profile
 from loopwright.build.project import Project, analyse
 from loopwright.build.settings import tuning_file, with_winners
 from loopwright.cli.given import options_of, project_of
@@ -16,7 +18,9 @@ from loopwright.optimiser.idle_rules import idle_rules
 from loopwright.optimiser.strictness import with_costs_of_strictness
 from loopwright.options import Options
 from loopwright.report import messages
+from loopwright.report.digest import MOST_IN_FULL, digest_text
 from loopwright.report.findings import findings_json, findings_text
+from loopwright.report.ranking import profile_json, profile_text
 from loopwright.report.terminal import console, progress
 
 _SOURCE_SUFFIX = re.compile(r"\.(?:[ch](?:pp|xx|\+\+)?|cc|hh|inc|inl|[it]pp)", re.IGNORECASE)
@@ -27,7 +31,7 @@ def command(arguments: Namespace) -> int:
     options = with_winners(options, tuning_file(arguments.tuning))
     project = project_of(arguments)
     if arguments.rdf is None and arguments.sparql is None:
-        _show(_findings(project, options), arguments.json)
+        _show(project, *_timed_findings(project, options, arguments), arguments)
     else:
         _explain_as_graph(project, options, arguments)
     return 0
@@ -43,9 +47,30 @@ def _findings(project: Project, options: Options) -> list[Finding]:
     return with_costs_of_strictness(analysis.findings, analyse(project, replace(options, fp="default")).findings)
 
 
-def _show(findings: list[Finding], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps({"format": 1, "loops": findings_json(findings)}, indent=2))
+def _timed_findings(project: Project, options: Options, arguments: Namespace) -> tuple[list[Finding], Profile | None]:
+    if not arguments.measure:
+        return _findings(project, options), None
+    profile = _measurement(project, arguments).profile(_findings(project, options))
+    return list(profile.findings), profile
+
+
+def _measurement(project: Project, arguments: Namespace) -> Measurement:
+    program = None if arguments.program is None else find_program(arguments.program)
+    with progress() as announce:
+        measurement = measure(project, program, arguments.program_words, arguments.timeout, announce)
+    for warning in measurement.warnings:
+        messages.warning(warning)
+    return measurement
+
+
+def _show(project: Project, findings: list[Finding], profile: Profile | None, arguments: Namespace) -> None:
+    if arguments.json:
+        report = profile_json(profile) if profile else {"loops": findings_json(findings)}
+        print(json.dumps({"format": 1, **report}, indent=2))
+    elif profile:
+        console().print(*profile_text(profile, arguments.all), sep="\n")
+    elif project.database and len(project.sources) > 1 and len(findings) > MOST_IN_FULL and not arguments.all:
+        console().print(*digest_text(findings), sep="\n")
     else:
         console().print(*findings_text(findings), sep="\n")
 
@@ -60,7 +85,7 @@ def _explain_as_graph(project: Project, options: Options, arguments: Namespace) 
 
     query = None if arguments.sparql is None else sparql.prepared(arguments.sparql)
     output = None if arguments.rdf is None else _checked(Path(arguments.rdf), project, arguments.compiler_words)
-    findings = _findings(project, options)
+    findings, profile = _timed_findings(project, options, arguments)
     graph = ontology.graph_of(findings)
     if output:
         try:
@@ -70,7 +95,7 @@ def _explain_as_graph(project: Project, options: Options, arguments: Namespace) 
     if query:
         print(sparql.answer(graph, query, arguments.json))
     else:
-        _show(findings, arguments.json)
+        _show(project, findings, profile, arguments)
 
 
 def _checked(output: Path, project: Project, words: list[str]) -> Path:

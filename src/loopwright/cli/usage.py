@@ -52,8 +52,14 @@ def parse(words: Sequence[str]) -> Namespace:
             commands[arguments.command].error(mistake)
     if arguments.command == "doctor" and others:
         commands["doctor"].error(f"unrecognized arguments: {' '.join(others)}")
-    if arguments.command != "run" and arguments.program_words:
-        commands[arguments.command].error("only `run` takes arguments after --")
+    measures = arguments.command == "explain" and arguments.measure
+    if arguments.command == "explain" and not measures:
+        if arguments.program is not None:
+            commands["explain"].error("--program goes with --measure")
+        if arguments.timeout != _TIMEOUT:
+            commands["explain"].error("--timeout is an option of `run`, and of `explain --measure`")
+    if arguments.command != "run" and not measures and arguments.program_words:
+        commands[arguments.command].error("only `run` takes arguments after --, and `explain --measure`")
     return arguments
 
 
@@ -91,7 +97,7 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         )
         for name, purpose in _PURPOSES.items()
     }
-    for name, more in (("run", " [-- ARGS]"), ("explain", ""), ("optimize", " -o DIR")):
+    for name, more in (("run", " [-- ARGS]"), ("explain", " [--measure [-- ARGS]]"), ("optimize", " -o DIR")):
         parser = commands[name]
         parser.usage = f"loopwright {name} FILE... [FLAGS] [options]{more}"
         parser.description = f"{parser.description}\n{_FLAGS}"
@@ -123,16 +129,24 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         "--rdf", metavar="FILE", help="write the concepts as an OWL ontology, and the findings as its instances"
     )
     commands["explain"].add_argument("--sparql", metavar="QUERY", help="print the answer to a query on those instead")
+    commands["explain"].add_argument(
+        "--measure", action="store_true", help="run the original program, and rank the loops by their time"
+    )
+    commands["explain"].add_argument(
+        "--program", metavar="PATH", help="measure this program, which your own build made with -g"
+    )
+    commands["explain"].add_argument("--all", action="store_true", help="show every loop, however many or brief")
     commands["run"].add_argument(
         "--tune", action="store_true", help="time a few variants of each kernel, and keep the winners for later builds"
     )
-    commands["run"].add_argument(
-        "--timeout",
-        type=_seconds,
-        default=_TIMEOUT,
-        metavar="SECONDS",
-        help=f"stop a run that takes longer (default {_TIMEOUT:g}; 0 for no limit)",
-    )
+    for name in ("run", "explain"):
+        commands[name].add_argument(
+            "--timeout",
+            type=_seconds,
+            default=_TIMEOUT,
+            metavar="SECONDS",
+            help=f"stop a run that takes longer (default {_TIMEOUT:g}; 0 for no limit)",
+        )
     commands["optimize"].add_argument("-o", "--output", required=True, metavar="DIR", help="the folder to write")
     commands["doctor"].add_argument(
         "--clear-cache", action="store_true", help="empty the cache first; the winners of tuning stay"

@@ -118,6 +118,8 @@ class Finding:
     """Its measured time in the original program, with what it calls."""
     share: float | None = None
     """That time, as a fraction of the whole run."""
+    own_seconds: float | None = None
+    """The part of its time that no other finding accounts for."""
     details: Details | None = None
     """Only under `Options.details`."""
 

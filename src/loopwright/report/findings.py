@@ -18,9 +18,13 @@ def findings_json(findings: Sequence[Finding]) -> list[dict[str, object]]:
 
 def findings_text(findings: Sequence[Finding]) -> Iterator[Text]:
     for finding in findings:
-        yield from _optimised(finding) if finding.status == "optimized" else _declined(finding)
+        yield from details(finding)
         yield Text()
     yield Text(tally(findings), "bold")
+
+
+def details(finding: Finding) -> Iterator[Text]:
+    return _optimised(finding) if finding.status == "optimized" else _declined(finding)
 
 
 def tally(findings: Sequence[Finding]) -> str:
@@ -54,6 +58,8 @@ def _entry(finding: Finding) -> dict[str, object]:
         entry |= {"code": finding.code, "reason": finding.reason, "hint": finding.hint}
     if finding.status == "declined" or finding.similar:
         entry["similar"] = [{"algorithm": miss.algorithm, "difference": miss.difference} for miss in finding.similar]
+    if finding.seconds is not None:
+        entry |= {"seconds": finding.seconds, "share": finding.share, "own_seconds": finding.own_seconds}
     return entry
 
 

@@ -42,6 +42,10 @@ def trial_json(trial: Trial) -> dict[str, object]:
         "varying_values": trial.agreement.varying,
         "notes": list(trial.notes),
         "loops": findings_json(trial.findings),
+        "costliest": [
+            {"file": str(loop.span.path), "line": loop.span.line, "own_seconds": loop.own_seconds}
+            for loop in trial.costliest
+        ],
     }
 
 
@@ -60,6 +64,10 @@ def trial_text(trial: Trial) -> Iterator[Text | Table]:
         yield _whole_program(trial)
     yield Text(*_VERDICTS[trial.verdict])
     yield from (Text(f"  {printable(line)}") for line in _evidence(trial))
+    if trial.costliest:
+        yield Text("\nThe costliest loops that were left alone (`loopwright explain --measure` has the details):")
+    for loop in trial.costliest[:_MOST_LISTED]:
+        yield Text(printable(f"  {duration(loop.own_seconds or 0):>8}  {place(loop)} [{loop.code}] {loop.reason}"))
 
 
 def _kernel_json(kernel: KernelRecord) -> dict[str, object]:
@@ -102,6 +110,9 @@ def _kernel_remarks(trial: Trial) -> Iterator[str]:
 
 def _declined(trial: Trial) -> Iterator[str]:
     declined = [finding for finding in trial.findings if finding.status == "declined"]
+    if trial.costliest:  # which the report ends with
+        yield f"{counted(len(declined), 'loop nest')} left alone."
+        return
     if declined:
         yield f"{counted(len(declined), 'loop nest')} left alone (`loopwright explain` has the details):"
     for finding in declined[:_MOST_LISTED]:
