@@ -8,6 +8,7 @@
 // refused: overlaps        a guard falls back to the original, with this text in its reason
 // declined: unknown-call   `explain` gives these codes
 // steps: blur lockstep     `explain` lists a step with this text for that function
+// unwanted: blur strips    and none with this text
 // tolerance: 2e-4          relative, for numbers that are not integers
 // flags: -std=c89 -DN=4    for both compilers
 
@@ -76,12 +77,13 @@ def test_case(name: str, tmp_path: Path) -> None:
         assert missed, "this case is recognised now: take it off cases/unrecognised.txt"
     else:
         assert not missed, f"{'; '.join(missed)}\ntrace: {trace}"
-    if header.lines("declined") or header.lines("steps"):
+    if header.lines("declined") or header.lines("steps") or header.lines("unwanted"):
         loops = harness.explain(source, flags)
         assert set(header.words("declined")) <= {loop.get("code") for loop in loops}
-        for function, _, text in (line.partition(" ") for line in header.lines("steps")):
-            steps = [step for loop in loops if loop["function"] == function for step in loop.get("steps", ())]
-            assert any(text in step for step in steps), (function, steps)
+        for key in ("steps", "unwanted"):
+            for function, _, text in (line.partition(" ") for line in header.lines(key)):
+                steps = [step for loop in loops if loop["function"] == function for step in loop.get("steps", ())]
+                assert any(text in step for step in steps) == (key == "steps"), (function, steps)
 
 
 def test_every_unrecognised_case_exists() -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import operator
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 from loopwright.ir.expr import Const, Exact, Expr, Op, Poly, Symbol
 from loopwright.ir.types import INT, LONG, Type
 
 TRUE, FALSE = Const(1, INT), Const(0, INT)
+LONGEST_CHAIN = 16
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -143,7 +144,14 @@ def _connected(op: str, tests: tuple[Expr, ...], neutral: Expr, decisive: Expr) 
     kept = [test for test in dict.fromkeys(map(truth, tests)) if test != neutral]
     if decisive in kept:
         return decisive
-    return reduce(lambda left, right: Op(op, (left, right), INT), kept) if kept else neutral
+    return chained(lambda left, right: Op(op, (left, right), INT), kept) if kept else neutral
+
+
+def chained(join: Callable[[Expr, Expr], Expr], parts: Sequence[Expr]) -> Expr:
+    """For an associative operation. A long chain is halved, since Python can follow only so many levels."""
+    if len(parts) <= LONGEST_CHAIN:
+        return reduce(join, parts)
+    return join(chained(join, parts[: len(parts) // 2]), chained(join, parts[len(parts) // 2 :]))
 
 
 def conjuncts(test: Expr) -> list[Expr]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from math import inf, prod
 from typing import Literal
 
-from loopwright.ir.build import floor_div
+from loopwright.ir.build import conjuncts, floor_div
 from loopwright.ir.expr import Array, Expr, Op, Poly, Symbol
 from loopwright.ir.statement import Statement
 from loopwright.ir.tree import Strategy
@@ -99,8 +99,16 @@ class Nest:
     @cached_property
     def heavy(self) -> Group:
         """The statements that run most often."""
-        deepest = max((self.depth_of(each), len(self.loops_of(each))) for each in self.statements)
-        return tuple(each for each in self.statements if (self.depth_of(each), len(self.loops_of(each))) == deepest)
+        weights = {
+            each: (self.depth_of(each), len(self.loops_of(each)), not self._is_pinned(each)) for each in self.statements
+        }
+        return tuple(each for each, weight in weights.items() if weight == max(weights.values()))
+
+    def _is_pinned(self, statement: Statement) -> bool:
+        """Whether it runs in just one iteration of some loop, as the copy of a last value does."""
+        tests = (part for test in statement.context.tests for part in conjuncts(test))
+        gaps = (Poly.of(each.args[0]) - each.args[1] for each in tests if isinstance(each, Op) and each.op == "==")
+        return any((slope := gap.slope(each)) and slope.value for gap in gaps for each in self.loops_of(statement))
 
     def crossing(self, counter: Symbol) -> list[Dependence]:
         row = self.row(counter)

@@ -8,7 +8,7 @@ from itertools import product
 from math import prod
 
 from loopwright.ir.affine import is_affine, is_fixed, limits
-from loopwright.ir.build import FALSE, extremum, index, select, undominated
+from loopwright.ir.build import FALSE, chained, extremum, index, select, undominated
 from loopwright.ir.context import Context
 from loopwright.ir.expr import ZERO, Call, Const, Exact, Expr, Monomial, Op, Poly
 from loopwright.ir.types import LONG, RANGE
@@ -121,7 +121,7 @@ def _unwrapped(value: Expr) -> tuple[int, int] | None:
 
 def hull(ranges: Iterable[Expr]) -> Expr:
     distinct = list(dict.fromkeys(ranges))
-    return reduce(partial(_call, "lw_hull"), distinct) if distinct else NOTHING
+    return chained(partial(_call, "lw_hull"), distinct) if distinct else NOTHING
 
 
 def scaled(values: Expr, factor: int, shift: int) -> Expr:
