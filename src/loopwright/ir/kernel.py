@@ -7,7 +7,7 @@ from loopwright.ir.context import Context
 from loopwright.ir.expr import Expr, Poly, Symbol
 from loopwright.ir.tree import Block
 from loopwright.ir.types import Type
-from loopwright.source.syntax import Function
+from loopwright.source.syntax import Function, Span
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,17 @@ class Growth:
 
 
 @dataclass(frozen=True)
+class Claim:
+    """A loop that OpenMP already runs in parallel. A kernel takes no directive's word for it, but must do as well."""
+
+    loop: Span
+    on_threads: bool
+    """Otherwise in vector lanes."""
+    regroups: bool
+    """It has a floating-point reduction, whose bits depend on the team."""
+
+
+@dataclass(frozen=True)
 class Kernel:
     arguments: tuple[Argument, ...]
     derivations: tuple[Derivation, ...]
@@ -79,3 +90,4 @@ class Kernel:
     growths: tuple[Growth, ...] = ()
     helpers: tuple[Function, ...] = ()
     """The user's functions with loops that were inlined."""
+    claims: tuple[Claim, ...] = ()

@@ -12,9 +12,11 @@ from loopwright.lift import maths, vectors
 from loopwright.lift.expressions import Expressions
 from loopwright.lift.jumps import helper_with_breaks
 from loopwright.lift.routines import routine_for
+from loopwright.lift.teams import helper_on_one_thread
 from loopwright.lift.values import UNDEFINED, Address, Object, Pointer, Value, is_reserved, number_type
 from loopwright.source import Unit
 from loopwright.source import syntax as s
+from loopwright.source.unit import Directive
 
 DEEPEST_INLINING = 16
 _ABOUT_THE_CODE = ("unknown-call", "unsupported", "unsupported-type", "hidden-variable", "recursion")
@@ -26,6 +28,8 @@ class Calls:
         self._scopes, self._memory = expressions.scopes, expressions.memory
         self.inlined: dict[s.Function, None] = {}
         """The user's functions whose loops have become part of the kernel."""
+        self.directives: list[Directive] = []
+        """OpenMP's, in those functions."""
 
     def call(self, call: s.Call) -> Value:
         name = call.function.name
@@ -63,7 +67,10 @@ class Calls:
         return Call(name, tuple(arguments), number_type(call.type, call.span))
 
     def _inline(self, call: s.Call | s.Construct, arguments: list[Value]) -> Value:
-        definition = helper_with_breaks(self._definition(call, len(arguments)))
+        definition = self._definition(call, len(arguments))
+        directives = () if call.function.system else self._unit.directives(call.function)
+        definition = helper_with_breaks(helper_on_one_thread(definition, directives))
+        self.directives += directives
         if not call.function.system and any(isinstance(node, s.Loop) for node in s.walk(definition.body)):
             self.inlined[call.function] = None
         has_result = isinstance(call, s.Call) and call.type.kind != "void"

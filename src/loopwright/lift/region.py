@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from loopwright.ir.context import EVERYWHERE, placed
-from loopwright.ir.kernel import Assumption, Cell, Derivation, Kernel
+from loopwright.ir.kernel import Assumption, Cell, Claim, Derivation, Kernel
 from loopwright.ir.refusal import Declined
 from loopwright.ir.tree import Assume, Block, Fetch, accesses, free_symbols, pruned, transformed, writes
 from loopwright.lift.appends import unborn, with_appends
@@ -22,9 +22,11 @@ from loopwright.lift.scopes import Scopes
 from loopwright.lift.starts import constants_before
 from loopwright.lift.statements import Statements
 from loopwright.lift.store import Store
+from loopwright.lift.teams import encloses, region_on_one_thread
 from loopwright.lift.trail import Trail
 from loopwright.source import Unit
 from loopwright.source import syntax as s
+from loopwright.source.unit import Directive
 
 MOST_ATTEMPTS = 24
 
@@ -45,10 +47,12 @@ def lift(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], even_ro
 def _attempt(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], hindsight: Hindsight) -> Kernel:
     definition = function.definition()
     assert definition, "only functions with a body have regions"
-    definition, statements = region_with_breaks(definition, statements)
+    directives, span = unit.directives(function), replace(statements[0].span, end=statements[-1].span.end)
+    is_threaded = unit.doubt(function) is not None or any(encloses(each, statements) for each in directives)
+    definition, statements = region_with_breaks(*region_on_one_thread(definition, statements, directives))
     trail = Trail()
     store = Store(trail, liveness_of(definition))
-    scopes = Scopes(store, definition, statements[0].span, unit, is_threaded=unit.doubt(function) is not None)
+    scopes = Scopes(store, definition, statements[0].span, unit, is_threaded)
     memory = Memory(store, hindsight)
     runner = Statements(scopes, memory, unit)
     for variable, value in constants_before(definition.body, statements).items():
@@ -64,7 +68,16 @@ def _attempt(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], hin
     kernel = _kernel(trail, body, (function.name, *dict.fromkeys(each.name for each in runner.calls.inlined)))
     kernel = with_appends(kernel, memory.appends, trail, not unit.watches_memory, scopes.may_have_room)
     variables = kernel.variables | {cell.base for cell in followed}
-    return replace(kernel, variables=variables, helpers=tuple(runner.calls.inlined))
+    taken = [each for each in directives if span.start <= each.subject.span.start < span.end] + runner.calls.directives
+    if taken and (own := next(filter(unit.is_per_thread, scopes.variables), None)):
+        raise Declined("already-parallel", None, f"OpenMP runs it, and each thread has its own {own.name}")
+    claims = tuple(dict.fromkeys(claim for each in taken for claim in _claims(each)))
+    return replace(kernel, variables=variables, helpers=tuple(runner.calls.inlined), claims=claims)
+
+
+def _claims(directive: Directive) -> Iterator[Claim]:
+    regroups = any(each.reducer and each.variable.type.kind in ("float", "complex") for each in directive.copies)
+    return (Claim(loop.span, directive.name != "simd", regroups) for loop in directive.loops)
 
 
 def _refuse_second_names(followed: Sequence[Cell], trail: Trail) -> None:

@@ -78,6 +78,11 @@ class Scopes:
             self._places[variable, calls] = place
         return self._places[variable, calls]
 
+    @property
+    def variables(self) -> list[s.Variable]:
+        """All that were used."""
+        return [key for key, _ in self._places if isinstance(key, s.Variable)]
+
     def _is_visible(self, variable: s.Variable) -> bool:
         """Whether the call that replaces the region can pass `variable`."""
         declared, start = variable.span, self._region

@@ -9,7 +9,7 @@ from loopwright.ir.statement import Statement
 from loopwright.ir.tree import assignments
 from loopwright.optimiser.choices import Chooser, switches_of
 from loopwright.optimiser.findings import Finding, NearMiss
-from loopwright.optimiser.regions import Refusal, Region
+from loopwright.optimiser.regions import Refusal, Region, nests_in
 from loopwright.options import VARIANTS
 from loopwright.source import syntax as s
 
@@ -46,7 +46,7 @@ def findings_of(outcome: Region | Refusal, function: s.Function, chooser: Choose
                 switches=switches_of(choices, set()),
             )
         ]
-    loops = () if outcome.stands_by else (each for each in outcome.statements if isinstance(each, s.Loop))
+    loops = () if outcome.stands_by else nests_in(outcome.statements)
     return [_optimised(loop, chooser.number(function, loop), outcome, function) for loop in loops]
 
 

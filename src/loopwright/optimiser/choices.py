@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from loopwright.ir.refusal import Declined
+from loopwright.optimiser.regions import nests_in
 from loopwright.options import CHOICES, SWITCHES, Choices, Options, Rule, mistake_in, unknown
 from loopwright.source import Unit
 from loopwright.source import syntax as s
@@ -41,7 +42,7 @@ class Chooser:
     def of_region(self, function: s.Function, statements: Sequence[s.Stmt]) -> Choices:
         """The loops inside can only take freedoms away. Raises `Declined` if the region must be cut or left."""
         says = self._loops_of(function)
-        outer = [each for each in statements if isinstance(each, s.Loop)]
+        outer = nests_in(statements)
         chosen = self.of_loop(function, outer[0])
         for loop in outer:
             self._require_on(says[loop], self.of_loop(function, loop), None)
@@ -57,8 +58,7 @@ class Chooser:
         self, function: s.Function, statements: Sequence[s.Stmt], chosen: Choices, helpers: Sequence[s.Function]
     ) -> Choices:
         """A helper's loops start from their caller's choices: what is said of both has been heard already."""
-        loop = next(each for each in statements if isinstance(each, s.Loop))
-        heard, result = self._loops_of(function)[loop], chosen
+        heard, result = self._loops_of(function)[nests_in(statements)[0]], chosen
         for helper in helpers:
             for inner, says in self._loops_of(helper).items():
                 new = [each for each in says if each not in heard]

@@ -17,7 +17,7 @@ from loopwright.optimiser.account import findings_of, place_of
 from loopwright.optimiser.choices import Chooser
 from loopwright.optimiser.findings import Finding
 from loopwright.optimiser.isolation import within
-from loopwright.optimiser.regions import Region, Search, regions, result_of
+from loopwright.optimiser.regions import SETTLED, Region, Search, regions, result_of
 from loopwright.options import Choices, Options
 from loopwright.plan.uncounted import refuse_uncounted
 from loopwright.source import Unit
@@ -53,7 +53,9 @@ def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> O
             attempt = partial(_attempt, unit, function, instance, chooser, options, outcome)
             outcome.warnings += chooser.mistakes(function)
             outcome.obeyed |= chooser.origins(function)
-            search = Search(unit.text_of(function.span.path), attempt, is_shared=function.instantiation)
+            search = Search(
+                unit.text_of(function.span.path), attempt, function.instantiation, teams=_teams(unit, function)
+            )
             for found in regions(definition.body, search):
                 findings = [_on_library(each, options.blas) for each in findings_of(found, function, chooser)]
                 if isinstance(found, Region):
@@ -71,6 +73,10 @@ def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> O
     return replace(outcome, findings=_merged(outcome.findings)) if len(functions) > 1 else outcome
 
 
+def _teams(unit: Unit, function: s.Function) -> frozenset[s.Stmt]:
+    return frozenset(each.subject for each in unit.directives(function) if each.starts_team)
+
+
 def _attempt(
     unit: Unit,
     function: s.Function,
@@ -82,7 +88,7 @@ def _attempt(
     even_rows: bool,
 ) -> Plan:
     choices = chooser.of_region(function, statements)
-    if obstacle := unit.obstacle(statements[0], statements[-1]):
+    if obstacle := unit.obstacle(statements[0], statements[-1], unit.opening(statements[0])[0]):
         raise Declined("not-rewritable", None, obstacle)
     if isinstance(instance, str):
         raise Declined("template", None, instance)
@@ -97,7 +103,10 @@ def _attempt(
         kernel = lift(unit, function, statements, even_rows)
         choices = chooser.with_helpers(function, statements, choices, kernel.helpers)
         return _planned(kernel, choices, options, is_divisible=len(statements) > 1)
-    except Declined:
+    except Declined as why:
+        if why.code in SETTLED and any(start <= each.subject.span.start < end for each in unit.directives(function)):
+            # What is true of the whole nest on one thread settles nothing for the loops that each thread runs.
+            raise Declined("already-parallel", why.span, f"OpenMP runs it as it is: {why.reason}") from why
         raise
     except Exception as error:
         if options.strict:

@@ -6,7 +6,7 @@ A run that fails is cut in two. A single loop that fails is declined, and the se
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -33,6 +33,8 @@ class Search:
     told: frozenset[tuple[str, s.Span | str]] = frozenset()
     """The refusals of the loops around, which need not be repeated."""
     even_rows: bool = True
+    teams: frozenset[s.Stmt] = frozenset()
+    """Statements that start OpenMP's threads. If they are braces, their loops can only be replaced all together."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,19 @@ def result_of(statements: Sequence[s.Stmt]) -> s.Variable | None:
     return statements[0].result if isinstance(statements[0], s.Sweep) else None
 
 
+def nests_in(statements: Iterable[s.Stmt | s.Expr]) -> list[s.Loop]:
+    """The outermost loops."""
+    return [
+        loop for each in statements for loop in ([each] if isinstance(each, s.Loop) else nests_in(s.children(each)))
+    ]
+
+
 def regions(node: s.Stmt | s.Expr, search: Search) -> Iterator[Region | Refusal]:
     if isinstance(node, s.Block):
+        if node in search.teams and nests_in([node]):
+            with suppress(Declined):
+                yield Region((node,), search.attempt([node], search.even_rows))
+                return
         yield from _among(node.statements, search)
     elif isinstance(node, s.Loop):
         yield from _among([node], search)

@@ -89,7 +89,9 @@ def _replacement(
     caller = caller_of(region.plan, name, options.check, site)
     if result := result_of(region.statements):
         caller = _as_value(caller, result)
-    return Replacement(region.span, source.replace(_UNNAMED, name), caller, region.plan.choices.fp == "strict")
+    start, line_break = unit.opening(region.statements[0])
+    span, caller = replace(region.span, start=start), replace(caller, before=caller.before + line_break)
+    return Replacement(span, source.replace(_UNNAMED, name), caller, region.plan.choices.fp == "strict")
 
 
 def _as_value(caller: Caller, result: s.Variable) -> Caller:

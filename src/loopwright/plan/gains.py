@@ -26,6 +26,8 @@ class Gain:
     """The work that is sped up each time, weighted by how early that starts to pay."""
     switch: str | None = None
     """The name in `SWITCHES` that allows it."""
+    outer: tuple[Symbol, ...] = ()
+    """The counters of the loops around it."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Gains:
     def note(self, step: str, nest: Nest, weight: float = 1.0, whole: bool = False, by: str | None = None) -> None:
         """`whole` marks a gain that has no cost for each run, so that short runs add up."""
         work = work_in(nest.heavy, () if whole else nest.outer)
-        self.steps.append(Gain(step, nest.statements, scaled_work(weight, work), by))
+        self.steps.append(Gain(step, nest.statements, scaled_work(weight, work), by, nest.outer))
 
     def note_threads(self, counter: Symbol, nest: Nest) -> None:
         self.note(f"loop {counter.label} runs on all cores", nest, by="threads")

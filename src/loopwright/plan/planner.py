@@ -26,6 +26,7 @@ from loopwright.ir.tree import (
 )
 from loopwright.options import ANYTHING, Choices
 from loopwright.plan.advice import near_misses
+from loopwright.plan.claims import ALREADY_PARALLEL, require_as_parallel
 from loopwright.plan.gains import Gains
 from loopwright.plan.guard import Check, Guard, guard_of, magnitude_check
 from loopwright.plan.lowering import Lowering
@@ -99,6 +100,8 @@ def plan(
     choices: Choices = ANYTHING,
 ) -> Plan | None:
     """None if isl's budget runs out. Raises `Declined` if there is nothing to gain."""
+    if not may_regroup and (claim := next((each for each in kernel.claims if each.regroups), None)):
+        raise Declined(ALREADY_PARALLEL, claim.loop, "the bits of its reduction depend on OpenMP, and must be kept")
     names, space = Names(kernel.names), Space()
     kernel = with_plain_loops(kernel, names, may_regroup)
     body = unfuse_sums(kernel.body) if may_regroup else kernel.body
@@ -152,6 +155,7 @@ class _Planner:
         scheduler.gains.note_copies(units)
         cells = list({each.symbol: each for each in kernel.derivations if isinstance(each.source, Cell)}.values())
         guard = guard_of(kernel, body, cells, domains, self._names)
+        require_as_parallel(kernel.claims, nest, scheduler.gains, inspects=bool(guard.inspector and not guard.widest))
         loops_made, buffers = self._lowering.lowered(schedule, units, found, guard)
         magnitude = magnitude_check(_in_bounds(body))
         checks = tuple(each for each in (magnitude, running, *guard.checks) if each.test != TRUE)

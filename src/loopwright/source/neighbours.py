@@ -16,7 +16,7 @@ from loopwright.source.obstacles import Obstacles
 from loopwright.source.symbols import Symbols
 from loopwright.source.syntax import Function, Type
 from loopwright.source.types import decayed
-from loopwright.source.unit import Instruction
+from loopwright.source.unit import Directive, Instruction
 
 Language = Literal["c", "c++"]
 MOST_PARSED = 24
@@ -66,6 +66,10 @@ class Neighbours:
     def instructions(self, function: Function, own: Obstacles) -> Sequence[Instruction]:
         function, home = self._home(function, own)
         return home.pragmas.instructions(function)
+
+    def directives(self, function: Function, own: Obstacles) -> tuple[Directive, ...]:
+        function, home = self._home(function, own)
+        return home.directives(function).liftable
 
     def _home(self, function: Function, own: Obstacles) -> tuple[Function, Obstacles]:
         """Questions about a function are for the file that holds its body."""

@@ -12,8 +12,9 @@ from loopwright.source import syntax as s
 from loopwright.source.boundaries import Boundaries
 from loopwright.source.flags import Dialect
 from loopwright.source.macros import Macros
+from loopwright.source.openmp import Directives, directives_of
 from loopwright.source.places import Places
-from loopwright.source.pragmas import Pragmas
+from loopwright.source.pragmas import Pragma, Pragmas
 from loopwright.source.preprocessor import Preprocessor
 from loopwright.source.tokens import directive_name, spellings, tokens
 from loopwright.source.views import Views, same_group
@@ -22,6 +23,8 @@ _RETURN_TWICE = frozenset({"setjmp", "sigsetjmp", "vfork", "getcontext", "savect
 _COROUTINE = frozenset({b"co_await", b"co_yield", b"co_return"})
 _PRIVATISING = ("private", "firstprivate", "lastprivate", "reduction", "linear")
 _EVALUATING = ("if", "final", "num_threads", "schedule", "num_tasks", "grainsize", "priority", "depend", "filter")
+_DEEPEST_IF = 12
+"""In directives before a pragma."""
 _MACRO = "a macro makes more than these statements, or hides where they begin or end"
 
 
@@ -33,8 +36,10 @@ class Outline:
         self.body = body
         nodes = list(s.walk(body))
         self.parents = {child: parent for parent in nodes for child in s.children(parent)}
-        written = (node.span for node in nodes if isinstance(node, s.Stmt) and node.span.end > node.span.start)
-        self._starts = sorted(span.start for span in written if span.path == body.span.path)
+        written = (node for node in reversed(nodes) if isinstance(node, s.Stmt) and _is_written(node))
+        self.outermost = {node.span.start: node for node in written if node.span.path == body.span.path}
+        """The statement that starts at each offset."""
+        self._starts = sorted(self.outermost)
         self.callees = {node.function.name.strip("_") for node in nodes if isinstance(node, s.Call)}
 
     def ancestors(self, node: s.Expr | s.Stmt) -> Iterator[s.Expr | s.Stmt]:
@@ -69,9 +74,10 @@ class Obstacles:
         self._views = Views(self._places, self._preprocessor, dialect)
         self.pragmas = Pragmas(self._places, macros, self._preprocessor, dialect.openmp)
         self._outlines: dict[s.Function, Outline | None] = {}
+        self._directives: dict[s.Function, Directives] = {}
         self._verdicts: dict[s.Function, str | None] = {}
 
-    def obstacle(self, first: s.Stmt, last: s.Stmt) -> str | None:
+    def obstacle(self, first: s.Stmt, last: s.Stmt, start: int | None = None) -> str | None:
         outline = self._outline_of(first)
         if outline is None or not first.span.path == last.span.path == outline.body.span.path:
             return "its text comes from another file than its function's"
@@ -79,22 +85,85 @@ class Obstacles:
             return "its file is read more than once, or is named by -include"
         if outline.function not in self._verdicts:
             self._verdicts[outline.function] = self._of_function(outline)
-        span = replace(first.span, end=last.span.end)
+        if self._verdicts[outline.function]:
+            return self._verdicts[outline.function]
+        span = replace(first.span, start=first.span.start if start is None else start, end=last.span.end)
+        for pragma in self._attached(outline, first):
+            if not span.start <= pragma.offset < first.span.start:
+                return _holding(pragma, "", applies=True)
         return (
-            self._verdicts[outline.function]
-            or self._of_pragmas(outline, first, span)
+            self._of_pragmas(outline, first, span)
             or self._of_clauses(outline, first, last)
             or self._of_directives(span)
             or self._of_ends(outline, first, last)
         )
 
     def doubt(self, function: s.Function) -> str | None:
-        pragmas = self.pragmas.within(function.span)
-        if parallel := next((pragma for pragma in pragmas if pragma.is_parallel), None):
-            return f"it holds {parallel.title}"
+        for pragma in self.pragmas.within(function.span):
+            if pragma.is_parallel and (why := self.directives(function).objection(pragma, 0)) is not None:
+                return _holding(pragma, why)
         if any(pragma.starts(f"weak {function.name}") for pragma in self.pragmas.anywhere()):
             return "#pragma weak lets another definition replace it"
         return self._of_meaning(function)
+
+    def directives(self, function: s.Function) -> Directives:
+        if function not in self._directives:
+            pragmas = [each for each in self.pragmas.within(function.span) if each.starts("omp")]
+            subjects: dict[Pragma, s.Stmt] = {}
+            if pragmas and (definition := function.definition()):
+                outline = Outline(function, definition.body)
+                for pragma in pragmas:
+                    following = outline.outermost.get(outline.next_statement(pragma.offset) or -1)
+                    if pragma.starts("omp barrier"):
+                        subjects[pragma] = outline.body
+                    elif following and following.span.start > pragma.offset:  # Else one macro makes both, and more.
+                        subjects[pragma] = following
+            self._directives[function] = directives_of(
+                subjects, self._macros, "__cplusplus" in self._dialect.predefined
+            )
+        return self._directives[function]
+
+    def opening(self, first: s.Stmt) -> tuple[int, str]:
+        """A directive needs a line of its own, and that line must then get its number back."""
+        outline = self._outline_of(first)
+        attached = self._attached(outline, first) if outline else []
+        start = self._start_of(attached[0], first) if attached else None
+        if start is None:
+            return first.span.start, ""
+        text = self._text_of(first.span)
+        line = text.count(b"\n", 0, start) + 1
+        return start, f"\n#line {line}\n" if next(tokens(text, start)).is_directive else ""
+
+    def _attached(self, outline: Outline, first: s.Stmt) -> list[Pragma]:
+        """A barrier stands alone."""
+        before = self.pragmas.within(replace(outline.body.span, end=first.span.start + 1))
+        attaching = (each for each in before if each.attaches and not each.starts("omp barrier"))
+        return [each for each in attaching if outline.next_statement(each.offset) == first.span.start]
+
+    def _start_of(self, pragma: Pragma, first: s.Stmt) -> int | None:
+        """Of a statement with its pragmas, and with any `#if` around those. None if they cannot be told from code."""
+        file, text = self._places.file(first.span.path), self._text_of(first.span)
+        directives = self._places.directives(file)
+        earlier = [each for each in directives if each.start < first.span.start]
+        starts = [pragma.offset, *(each.start for each in reversed(earlier) if each.start < pragma.offset)][
+            :_DEEPEST_IF
+        ]
+        start = next((at for at in starts if same_group([each for each in earlier if each.start >= at])), None)
+        if start is None:
+            return None
+        if any((name := directive_name(each)) == b"line" or name.isdigit() for each in directives):
+            return None
+        uses = self._macros.uses_in(file, start, first.span.start)
+        expansions = (
+            self._preprocessor.expansion(use) if first.span.path == self._places.main else None for use in uses
+        )
+        code = (each for each in tokens(text, start, first.span.start) if not each.is_directive)
+        is_pragmas = all(any(use.start <= each.start < use.end for use in uses) for each in code)
+        return (
+            start
+            if is_pragmas and all(it is not None and all(t.is_directive for t in it) for it in expansions)
+            else None
+        )
 
     def _outline_of(self, statement: s.Stmt) -> Outline | None:
         place = statement.span
@@ -154,10 +223,9 @@ class Obstacles:
         loops = [node.span.start for node in outline.ancestors(first) if isinstance(node, s.Loop)]
         for pragma in self.pragmas.within(outline.body.span):
             subject = outline.next_statement(pragma.offset)
-            if pragma.attaches and subject == span.start:
-                return f"{pragma.title} applies to it"
-            if pragma.is_parallel and span.start <= pragma.offset < span.end:
-                return f"it holds {pragma.title}"
+            is_held = pragma.is_parallel and span.start <= pragma.offset < span.end
+            if is_held and (why := self.directives(outline.function).objection(pragma, span.start)) is not None:
+                return _holding(pragma, why, applies=subject == first.span.start)
             if pragma.is_parallel and subject in loops and loops.index(subject) + 1 < pragma.loops_needed:
                 return f"an enclosing {pragma.title} needs it as it is"
         return None
@@ -222,6 +290,10 @@ class Obstacles:
                 if b"constexpr" in self._macros.closure(opening):
                     return True
         return False
+
+
+def _holding(pragma: Pragma, why: str, applies: bool = False) -> str:
+    return (f"{pragma.title} applies to it" if applies else f"it holds {pragma.title}") + (why and f", and {why}")
 
 
 def _assigned(statement: s.Stmt) -> Iterator[s.Variable]:

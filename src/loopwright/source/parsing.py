@@ -85,6 +85,9 @@ def parse_file(
         strict_aliasing=how.strict_aliasing,
         obstacle=obstacles.obstacle,
         doubt=partial(neighbours.doubt, own=obstacles),
+        directives=partial(neighbours.directives, own=obstacles),
+        is_per_thread=obstacles.pragmas.is_per_thread,
+        opening=obstacles.opening,
         instructions=partial(neighbours.instructions, own=obstacles),
         text_of=cache(lambda file: text if file == path else _contents(file)),  # Clang may hold a disguised text
         instance=lambda function: templates.instance(cursors[function]),

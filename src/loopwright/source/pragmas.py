@@ -11,7 +11,7 @@ from loopwright.source.kinds import FUNCTIONS, TEMPLATES, Kind
 from loopwright.source.macros import Macros, Use
 from loopwright.source.places import Places
 from loopwright.source.preprocessor import Preprocessor
-from loopwright.source.syntax import Function, Span
+from loopwright.source.syntax import Function, Span, Variable
 from loopwright.source.tokens import Token, directive_name, spellings, words
 from loopwright.source.unit import Instruction
 
@@ -96,6 +96,14 @@ class Pragmas:
     def anywhere(self) -> Iterator[Pragma]:
         for file in self._places.user_files:
             yield from self._in_file(file)
+
+    def is_per_thread(self, variable: Variable) -> bool:
+        return variable.thread_local or (variable.storage != "automatic" and variable.name in self._threadprivate)
+
+    @cached_property
+    def _threadprivate(self) -> set[str]:
+        words = (word for it in self.anywhere() if it.starts("omp threadprivate") for word in it.words[2:])
+        return {word.decode(errors="replace") for word in self._macros.closure(map(str.encode, words))}
 
     def instructions(self, function: Function) -> list[Instruction]:
         span, file = function.span, self._places.file(function.span.path)

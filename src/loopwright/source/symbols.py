@@ -59,8 +59,8 @@ class Symbols:
         first = declaration.canonical
         if first.key not in self._variables:
             register = declaration.storage == Storage.REGISTER
-            span = self.places.span(first)
-            variable = Variable(first.name, type_, _storage(declaration), span, spelling, register)
+            span, is_own = self.places.span(first), declaration.is_thread_local
+            variable = Variable(first.name, type_, _storage(declaration), span, spelling, register, is_own)
             self._variables[first.key], self._cursors[variable] = variable, first
             self._global_spellings[spelling] += variable.storage == "global"
         return self._variables[first.key]

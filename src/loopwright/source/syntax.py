@@ -69,6 +69,7 @@ class Variable:
     """An expression for its value in its own scope: `n`, `this`, `&v` for a reference, `::ns::g`."""
     register: bool = False
     """Declared `register`, so that C forbids taking its address."""
+    thread_local: bool = False
 
 
 @dataclass(frozen=True, eq=False)

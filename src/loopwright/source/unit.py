@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
-from loopwright.source.syntax import Function, Span, Stmt, Variable
+from loopwright.source.syntax import Function, Loop, Span, Stmt, Variable
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,46 @@ class Instruction:
     words: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Copy:
+    """A variable of which an OpenMP directive gives each thread its own."""
+
+    variable: Variable
+    takes_value: bool
+    gives_value: bool
+    reducer: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Directive:
+    """One of OpenMP's, which a team of one thread can run as well as any other."""
+
+    offset: int
+    name: str
+    """Such as `parallel for`."""
+    subject: Stmt
+    loops: tuple[Loop, ...]
+    """Those whose iterations it declares independent."""
+    copies: tuple[Copy, ...]
+
+    @property
+    def starts_team(self) -> bool:
+        return self.name.startswith("parallel")
+
+    @property
+    def needs_team(self) -> bool:
+        """It works with the other threads of a team that something else started."""
+        return not self.starts_team and self.name != "simd"
+
+    def holds(self, offset: int) -> bool:
+        return self.offset < offset < self.subject.span.end
+
+
+class Obstacle(Protocol):
+    def __call__(self, first: Stmt, last: Stmt, start: int | None = None) -> str | None:
+        """Why text cannot safely be put around these neighbouring statements, from `start` on if that is earlier."""
+
+
 @dataclass(frozen=True, eq=False)
 class Unit:
     path: Path
@@ -41,10 +81,14 @@ class Unit:
     """It mentions `capacity()`, `operator new` or a new-handler, and so could tell when a vector gets its memory."""
     signed_wraps: bool
     strict_aliasing: bool
-    obstacle: Callable[[Stmt, Stmt], str | None] = field(repr=False)
-    """Why text cannot safely be put around the neighbouring statements from the first to the second."""
+    obstacle: Obstacle = field(repr=False)
     doubt: Callable[[Function], str | None] = field(repr=False)
     """Why a function's definition may not say what the real compiler will make it do."""
+    directives: Callable[[Function], tuple[Directive, ...]] = field(repr=False)
+    """Those in a function, in order. Any others are an `obstacle` to the text that holds them, and a `doubt`."""
+    is_per_thread: Callable[[Variable], bool] = field(repr=False)
+    opening: Callable[[Stmt], tuple[int, str]] = field(repr=False)
+    """Where text goes to stand before a statement and its pragmas, and what must then follow that text."""
     instructions: Callable[[Function], Sequence[Instruction]] = field(repr=False)
     """Those inside a function, after those before it that are outside all functions of its file."""
     text_of: Callable[[Path], bytes] = field(repr=False)

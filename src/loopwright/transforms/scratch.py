@@ -1,4 +1,4 @@
-"""Gives each iteration its own copy of a user's array that serves as scratch space.
+"""Gives each iteration its own copy of an outer array that serves as scratch space.
 
 for i:                           for i:
     for j: w[j] = f(i, j)   ->       for j: w_2[i][j] = f(i, j)
@@ -26,7 +26,7 @@ from loopwright.transforms.copying_out import copies_out
 
 def privatise_scratch(body: Block, domains: Domains, names: Names) -> Block:
     for array in arrays(writes(body)):
-        if not array.temporary and not array.table:
+        if (array.extents or not array.temporary) and not array.table:
             body = tuple(_privatised(node, array, EVERYWHERE, domains, names) or node for node in body)
     return body
 
@@ -97,7 +97,7 @@ def _with_copy(
     loop: Loop, array: Array, stores: list[Use], outer: Context, domains: Domains, names: Names, row: int | None = None
 ) -> Node | None:
     """The subscript at `row`, if any, is the loop's own counter."""
-    ends = {n: _ends(stores, n, domains) for n in range(len(array.strides)) if n != row}
+    ends = {n: _ends(stores, n, domains) for n in range(len(stores[0].access.subscripts)) if n != row}
     if not all(is_fixed(end) for pair in ends.values() for end in pair):
         return None
     extents = tuple(high - low + 1 for low, high in ends.values())
