@@ -4,6 +4,7 @@ import argparse
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import harness
 
 from fuzz import campaign, families, mangle, steps
 from fuzz.choices import Choices
+from fuzz.function import Dialect
 from fuzz.trial import program
 
 
@@ -19,7 +21,8 @@ def took_generated_path(trial: campaign.Trial) -> bool:
 
 
 def fuzz_nests(options: argparse.Namespace) -> bool:
-    settings, generate = campaign.settings_of(options), partial(families.generate, only=options.family)
+    settings = replace(campaign.settings_of(options), dialect=options.dialect)
+    generate = partial(families.generate, only=options.family, dialect=options.dialect)
     numbers = range(options.first, options.first + options.nests)
     if options.print:
         print(program([generate(f"nest_{n}", Choices(f"{options.seed}/{n}")) for n in numbers], settings))
@@ -61,11 +64,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m fuzz", description=__doc__)
     parser.add_argument("--nests", type=int, default=100, metavar="N", help="how many (default: 100)")
     parser.add_argument("--family", choices=families.NAMES, help="only nests of this kind")
+    parser.add_argument("--language", choices=["c", "c++"], default="c")
+    parser.add_argument("--openmp", action="store_true", help="build with -fopenmp, and give loops directives")
     parser.add_argument("--features", action="store_true", help="give the generated share for every feature")
     parser.add_argument("--print", action="store_true", help="print the program instead of trying it")
     parser.add_argument("--mangled", type=int, metavar="N", help="compile N damaged files instead")
     campaign.add_options(parser)
     options = parser.parse_args()
+    options.dialect = Dialect(options.language == "c++", options.openmp, pragmas=True)
+    if options.family not in (None, *(family.__name__ for family in families.families_of(options.dialect))):
+        parser.error(f"the family {options.family} needs another choice of --language or --openmp")
+    if options.openmp and options.fp == "strict":
+        parser.error("the sums of an OpenMP program have no fixed order, so --openmp excludes --fp strict")
     return 0 if (fuzz_files if options.mangled else fuzz_nests)(options) else 1
 
 

@@ -78,7 +78,7 @@ def report_faults(trials: Sequence[Trial], settings: Settings, options: argparse
     for trial in (trial for trial in trials if trial.verdict.fault):
         kind = symptom(trial.verdict)
         seen[kind] += 1
-        path = options.keep / f"{stem}-{trial.seed.replace('/', '-')}.c"
+        path = options.keep / f"{stem}-{trial.seed.replace('/', '-')}{settings.suffix}"
         seconds = options.shrink_seconds if seen[kind] <= options.shrink else 0
         save(trial, path, settings, partial(_has_symptom, kind), seconds)
         print(f"{path}{' (shrunk)' * bool(seconds)}: {kind}", flush=True)

@@ -1,4 +1,4 @@
-"""The C function being written: its parameters, its open blocks and its text."""
+"""The function being written: its parameters, its open blocks and its text."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -19,6 +19,17 @@ WRAPPING = ("unsigned", "unsigned long", "size_t")
 """Narrower unsigned types are promoted to int."""
 
 
+@dataclass(frozen=True)
+class Dialect:
+    cpp: bool = False
+    openmp: bool = False
+    pragmas: bool = False
+    """Some loops get Loopwright's own pragma."""
+
+
+PLAIN_C = Dialect()
+
+
 @dataclass
 class Block:
     path: str
@@ -30,6 +41,12 @@ class Block:
     motion: tuple[Index, Index, int] | None = None
     """The counter, its first value and its step, where pointers may follow it."""
     children: int = 0
+    construct: str = ""
+    """OpenMP's, or `collapsed` for a loop that the one around it has taken in."""
+    may_collapse: bool = False
+    collapsed: int = 1
+    uses: dict[str, str] = field(default_factory=dict)
+    """Of variables from outside: `always set`, `set`, `counts`, a clause, or the operator of a reduction."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +54,21 @@ class Size:
     name: str
     type: str
     most: int
-    is_global: bool
+    passing: str
+
+    @property
+    def parameter(self) -> str:
+        if self.passing == "lengths":
+            return f"const std::vector<int> &{self.name.removesuffix('.size()')}"
+        return f"const {self.type} &{self.name}" if self.passing == "references" else f"{self.type} {self.name}"
+
+    def argument(self, value: int) -> str:
+        return f"std::vector<int>({value})" if self.passing == "lengths" else str(value)
 
 
 class Function:
-    def __init__(self, name: str, choices: Choices, element: str) -> None:
-        self.name, self.choices, self.element = name, choices, element
+    def __init__(self, name: str, choices: Choices, element: str, dialect: Dialect = PLAIN_C) -> None:
+        self.name, self.choices, self.element, self.dialect = name, choices, element, dialect
         self.features: set[str] = set()
         self.sizes: list[Size] = []
         self.scalars: list[str] = []
@@ -68,9 +94,11 @@ class Function:
 
     def size(self, name: str, most: int = 70) -> Index:
         kind = self.feature("size type", {"int": 12, "long": 2, "size_t": 3, "unsigned": 2, "short": 1})
-        is_global = self.feature("sizes", {"parameters": 9, "globals": 1}) == "globals"
-        self.sizes.append(size := Size(f"{self.name}_{name}" if is_global else name, kind, most, is_global))
-        return Index("size", text=size.name, wraps=kind in WRAPPING)
+        ways = {"parameters": 9, "globals": 1} | ({"lengths": 3, "references": 1} if self.dialect.cpp else {})
+        passing = self.feature("sizes", ways)
+        text = {"globals": f"{self.name}_{name}", "lengths": f"{name}.size()"}.get(passing, name)
+        self.sizes.append(Size(text, kind, most, passing))
+        return Index("size", text=text, wraps=kind in WRAPPING or passing == "lengths")
 
     def shape(self, names: str, most: int, longest: int) -> tuple[Index, ...]:
         """A size for each letter. Often one of them may reach `longest`, so as to span several tiles."""
@@ -95,6 +123,8 @@ class Function:
         return f"{float(value)}{'f' * suffixed}"
 
     def maths(self, name: str) -> str:
+        if self.dialect.cpp and not self.choices.chance("C's maths", 0.3):
+            return f"std::{name}"
         return name + "f" * (self.element == "float")
 
     def variable(self, name: str, first: str = "0", *, kind: str = "", reported: bool = True) -> str:
@@ -105,6 +135,18 @@ class Function:
             self.reports[name] = f'fuzz_{"real" if kind in REALS else "integer"}("{name}", {name});'
         return name
 
+    def reduced(self, name: str, operator: str = "+", *, kind: str = "") -> str:
+        """A variable that the open loops only accumulate into."""
+        self.note_use(name, operator)
+        return self.variable(name, kind=kind)
+
+    def note_use(self, name: str, use: str = "set") -> None:
+        """For the clauses of the open loops. By default, the innermost block sets it before any of them reads it."""
+        for block in reversed(self.blocks):
+            block.uses.setdefault(name, "always set" if use == "set" and block is self.blocks[-1] else use)
+            if "for" in block.construct:
+                break
+
     def temporary(self, stem: str, value: str, kind: str = "") -> str:
         name, kind = self.fresh(stem), kind or self.element
         place = self.feature("temporary", {"in the loop": 6, "at the top": 2, "live-out": 1}, f"{name}.place")
@@ -112,6 +154,7 @@ class Function:
             self.emit(f"{kind} {name} = {value};")
         else:
             self.emit(f"{self.variable(name, kind=kind, reported=place == 'live-out')} = {value};")
+            self.note_use(name)
         return name
 
     def index_temporary(self, stem: str, value: str, limit: Index | int) -> Index:
@@ -139,7 +182,7 @@ class Function:
         self.open("block")
         yield
         lines = self.blocks.pop().lines
-        self.emit(f"{head} {{", *indented(lines), "}")
+        self.emit(f"{head} {{".lstrip(), *indented(lines), "}")
 
 
 def indented(lines: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from fuzz.directives import choices_pragma, construct_for, with_directive
 from fuzz.function import WRAPPING, Block, Function, indented
 from fuzz.index import ZERO, Index, lift
 
@@ -34,19 +35,35 @@ FORMS = {
 _BYTE_SIZED = 70
 """Up to this size, every bound fits in a `char`."""
 _ADVANCED_IN_BODY = ("while", "do", "trips left")
+_CANONICAL = ("for <", "for <=", "for !=", "from one", "down")
+"""What OpenMP accepts."""
 _DOWNWARD = ("down", "down, wrapping", "down, tested first")
 
 
 @contextmanager
 def loop(
-    f: Function, name: str, low: Bound, high: Bound, step: int = 1, *, order: str = "any", jumps: bool = False
+    f: Function,
+    name: str,
+    low: Bound,
+    high: Bound,
+    step: int = 1,
+    *,
+    order: str = "any",
+    jumps: bool = False,
+    parallel: bool = False,
 ) -> Iterator[Index]:
-    """Open a loop, and yield its index. `order` is `up`, `down` or `any`; a body with `continue` says `jumps`."""
+    """Open a loop, and yield its index. `order` is `up`, `down` or `any`; a body with `continue` says `jumps`.
+
+    A `parallel` loop has no races, once its temporaries are private, and may get an OpenMP directive.
+    """
     low, high = lift(low), lift(high)
     block = f.open(name)
+    block.construct = construct_for(f, block.path) if parallel else ""
     kind = _counter_type(f, name, high)
     unsigned = kind in WRAPPING or low.unsigned or high.unsigned
     form = _form(f, block.path, kind, low, step, order, jumps, unsigned)
+    if block.construct and form not in _CANONICAL:
+        form = "for <"
     if form == "for <=" and unsigned and high.range({size.name: size.most for size in f.sizes})[0] <= 0:
         form = "for <"  # No choice of sizes would keep `high - 1` from wrapping around.
     f.features.add(f"loop: {form}")
@@ -55,7 +72,7 @@ def loop(
     if unsigned or kind.startswith("unsigned") or form == "for !=":
         f.non_negative += [low, high - int(form in ("for <=", "from one"))]
     counter = Index("counter", text=name, within=(low, high), wraps=kind in WRAPPING)
-    if not jumps:
+    if not jumps and not block.construct:
         block.motion = (counter, high - 1, -step) if form in _DOWNWARD else (counter, low, step)
 
     yield counter - shift
@@ -63,15 +80,35 @@ def loop(
     f.blocks.pop()
     place = f.feature("counter", {"in the loop": 6, "at the top": 3, "live-out": 1}, f"{name}.place")
     outside = place != "in the loop" or form in _ADVANCED_IN_BODY
+    if "simd" in block.construct or (block.construct == "collapsed" and "simd" in f.blocks[-1].construct):
+        outside = False  # Its value afterwards would be unspecified, were there no iterations.
     if outside:
         f.variable(name, "7", kind=kind, reported=place == "live-out")
-    f.emit(*block.hoisted, *_spell(f, block, form, name if outside else f"{kind} {name}", name, low, high, step))
+        if not block.construct:
+            f.note_use(name)
+        elif block.construct != "collapsed" and f.choices.chance(f"{block.path}listed", 0.3):
+            block.uses[name] = "counts"
+    lines = _spell(f, block, form, name if outside else f"{kind} {name}", name, low, high, step)
+    if block.construct:
+        lines = with_directive(f, block, high - low, lines)
+    if form != "do" and block.construct != "collapsed":
+        start = int(form in _ADVANCED_IN_BODY)
+        lines[start:start] = (
+            choices_pragma(f, block.path)
+            if lines[start].startswith(("for", "while", "#pragma omp parallel for"))
+            else []
+        )
+    f.emit(*block.hoisted, *lines)
 
 
 @contextmanager
-def loops(f: Function, *ranges: Range, order: str = "any") -> Iterator[tuple[Index, ...]]:
+def loops(f: Function, *ranges: Range, order: str = "any", parallel: bool = False) -> Iterator[tuple[Index, ...]]:
     with ExitStack() as stack:
-        yield tuple(stack.enter_context(loop(f, *each, order=order)) for each in ranges)
+        indices = []
+        for each in ranges:
+            indices.append(stack.enter_context(loop(f, *each, order=order, parallel=parallel)))
+            f.blocks[-1].may_collapse = "for" in f.blocks[-1].construct and len(indices) < len(ranges)
+        yield tuple(indices)
 
 
 def whole(shape: Sequence[Index], margin: int = 0) -> list[Range]:
@@ -83,6 +120,7 @@ def unrolled(f: Function, name: str, low: Bound, high: Bound, factor: int, body:
     """A loop that takes `factor` indices at a time, and one for those left over."""
     kind = _counter_type(f, name, lift(high))
     f.variable(name, "7", kind=kind, reported=False)
+    f.note_use(name)
     counter = Index("counter", text=name, within=(lift(low), lift(high)), wraps=kind in WRAPPING)
     f.non_negative += [lift(low), lift(high)]
     fits = f.choices.pick("unrolled test", [f"{counter + (factor - 1)} < {high}", f"{counter + factor} <= {high}"])
@@ -97,6 +135,8 @@ def _counter_type(f: Function, name: str, high: Index) -> str:
         return "int"  # A loaded bound may be too large for a narrow counter.
     mixed = f.choices.chance("mixed counters", 0.25)
     types = {kind: weight for kind, weight in COUNTER_TYPES.items() if f.largest <= _BYTE_SIZED or "char" not in kind}
+    if f.dialect.cpp and f.dialect.openmp:  # g++ refuses a directive whose counter is promoted.
+        types = {kind: weight for kind, weight in types.items() if not kind.endswith(("char", "short"))}
     return f.feature("counter type", types, f"{name}.type" if mixed else "")
 
 

@@ -14,9 +14,12 @@
 /* Optimising the driver would take as long as optimising the nests. */
 #define DRIVER __attribute__((optimize("O0"))) static
 
-#define IS_REAL(v) _Generic(*(v), float: 1, double: 1, default: 0)
-#define FILL(v, ...) fuzz_fill(v, sizeof *(v), IS_REAL(v), __VA_ARGS__)
-#define SHOW(v, count) fuzz_show(#v, v, sizeof *(v), IS_REAL(v), count)
+#ifndef __cplusplus
+#define UNTYPED(p) (void *)(p)
+#define PARTS(v, count) sizeof *(v), _Generic(*(v), float: 1, double: 1, default: 0), count
+#endif
+#define FILL(v, count, ...) fuzz_fill(v, PARTS(v, count), __VA_ARGS__)
+#define SHOW(v, count) fuzz_show(#v, v, PARTS(v, count))
 enum { IN_ORDER, REVERSED, SCATTERED, SHARED };
 
 static unsigned long long fuzz_state = 1;
@@ -27,7 +30,7 @@ static void fuzz_end(void) { fesetround(FE_TONEAREST); }
 
 static void fuzz_fill(void *v, int size, int real, long count, long low, long limit, int divisor, int ascending) {
     long total = 0;
-    for (volatile long i = 0; i < count; i++) {
+    for (volatile long i = 0; i < count; i = i + 1) {
         fuzz_state = fuzz_state * 6364136223846793005ULL + 1442695040888963407ULL;
         long drawn = low + (long)(fuzz_state >> 33) % MAX(limit - low, 1), value = ascending ? total : drawn;
         total += drawn;
@@ -41,10 +44,11 @@ static void fuzz_fill(void *v, int size, int real, long count, long low, long li
 }
 
 static void *fuzz_rows(void *first, long rows, long bytes, int order) {
-    void **table = malloc(rows * sizeof *table);
-    for (volatile long i = 0; i < rows; i++) {
+    void **table = (void **)malloc(rows * sizeof *table);
+    for (volatile long i = 0; i < rows; i = i + 1) {
         long scattered = i % 2 ? rows - 1 - i / 2 : i / 2, shared = i == rows - 1 ? i / 2 : i;
-        table[i] = (char *)first + bytes * (long[]){i, rows - 1 - i, scattered, shared}[order];
+        long places[] = {i, rows - 1 - i, scattered, shared};
+        table[i] = (char *)first + bytes * places[order];
     }
     return table;
 }
@@ -60,7 +64,7 @@ static void fuzz_real(const char *name, double value) {
 static void fuzz_show(const char *name, const void *v, int size, int real, long count) {
     double sum = 0;
     unsigned long long hash = 0;
-    for (volatile long i = 0; i < count; i++) {
+    for (volatile long i = 0; i < count; i = i + 1) {
         double x = !real ? 0 : size == 8 ? ((const double *)v)[i] : ((const float *)v)[i];
         unsigned long long bits = 0;
         if (!isfinite(x)) bits = 1;
@@ -77,9 +81,7 @@ static void fuzz_show(const char *name, const void *v, int size, int real, long 
 /* With no arguments, runs every nest. Else the nest of that number, rounding as "up" or "down" says. */
 static int fuzz_main(int argc, char **argv, void (*const *nests)(void), int count) {
     if (argc > 2) fuzz_rounding = argv[2][0] == 'u' ? FE_UPWARD : FE_DOWNWARD;
-    for (volatile int i = 0; i < count; i++)
+    for (volatile int i = 0; i < count; i = i + 1)
         if (argc < 2 || atoi(argv[1]) == i) nests[i]();
     return 0;
 }
-
-/* The nests. */

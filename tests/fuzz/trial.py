@@ -13,8 +13,10 @@ import harness
 
 from fuzz import steps
 from fuzz.calls import Nest
+from fuzz.function import PLAIN_C, Dialect
 
 PRELUDE = (Path(__file__).parent / "prelude.h").read_text()
+CPP_PRELUDE = (Path(__file__).parent / "prelude.hpp").read_text()
 SANITIZERS = ("-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
 _AS_WRITTEN = ("-O0", "-ffp-contract=off", "-frounding-math")
 _ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "OMP_WAIT_POLICY": "passive"}
@@ -30,10 +32,19 @@ class Settings:
     strict: bool = False
     sanitize: bool = False
     """The optimised program is built with sanitizers too."""
+    dialect: Dialect = PLAIN_C
+
+    @property
+    def suffix(self) -> str:
+        return ".cpp" if self.dialect.cpp else ".c"
+
+    @property
+    def language_flags(self) -> list[str]:
+        return [*["-std=c++20"] * self.dialect.cpp, *["-fopenmp"] * self.dialect.openmp]
 
     @property
     def flags(self) -> list[str]:
-        return [*["-ffp-contract=off"] * self.strict, *SANITIZERS * self.sanitize]
+        return [*self.language_flags, *["-ffp-contract=off"] * self.strict, *SANITIZERS * self.sanitize]
 
 
 @dataclass(frozen=True)
@@ -54,8 +65,11 @@ def program(nests: Sequence[Nest], settings: Settings) -> str:
     lines = [
         "// expect: same",
         f"// tolerance: {max(nest.tolerance for nest in nests):g}",
+        f"// flags: {' '.join(settings.flags)}",
         f"#define FUZZ_BITS {int(settings.strict)}",
         PRELUDE,
+        *[CPP_PRELUDE] * settings.dialect.cpp,
+        "/* The nests. */\n",
         *(f"{nest.text}\n" for nest in nests),
         "int main(int argc, char **argv) {",
         "    static void (*const nests[])(void) = {",
@@ -70,9 +84,9 @@ def program(nests: Sequence[Nest], settings: Settings) -> str:
 def judge(nests: Sequence[Nest], folder: Path, settings: Settings) -> list[Verdict]:
     folder.mkdir(parents=True, exist_ok=True)
     # A translation that came from the cache would not be watched.
-    source = harness.write(folder, f"{program(nests, settings)}// {folder}\n")
+    source = harness.write(folder, f"{program(nests, settings)}// {folder}\n", f"program{settings.suffix}")
     log = folder / "steps.jsonl"
-    original = harness.build_original(source, folder, _AS_WRITTEN)
+    original = harness.build_original(source, folder, [*_AS_WRITTEN, *settings.language_flags])
     try:
         options = "--fp strict" * settings.strict
         optimised = harness.build_optimised(source, folder, settings.flags, options=options, env=steps.watching(log))
@@ -104,30 +118,31 @@ def _judge(nest: Nest, number: str, original: Path, optimised: Path, settings: S
 
 def _compare(nest: Nest, number: str, expected: str, optimised: Path, settings: Settings) -> Verdict:
     trace: list[harness.Row] = []
+    variant = {} if nest.variant is None else {"LOOPWRIGHT_VARIANT": str(nest.variant)}
     for threads in settings.threads:
         try:
             run = harness.run(
-                optimised, number, force=True, threads=threads, env=_ENVIRONMENT, timeout=_OPTIMISED_SECONDS
+                optimised, number, force=True, threads=threads, env=_ENVIRONMENT | variant, timeout=_OPTIMISED_SECONDS
             )
         except harness.CommandFailed as error:
-            return Verdict("crashed", f"{threads} threads: {error}")
+            return Verdict("crashed", f"{threads} threads, {variant}: {error}")
         trace = run.trace
         if wrong := harness.difference(expected, run.output, 0 if settings.strict else nest.tolerance):
-            return Verdict("wrong", f"{threads} threads: {wrong}", trace)
+            return Verdict("wrong", f"{threads} threads, {variant}: {wrong}", trace)
     return Verdict("agreed", trace=trace)
 
 
 def _excuse(nest: Nest, number: str, expected: str, original: Path, settings: Settings) -> Verdict | None:
     folder = original.parent / "alone"
     folder.mkdir(exist_ok=True)
-    source = harness.write(folder, program([nest], settings))
+    source = harness.write(folder, program([nest], settings), f"program{settings.suffix}")
     try:
         probes = () if settings.strict else (_output(original, number, rounding) for rounding in ("up", "down"))
         if any(harness.difference(expected, probe, nest.tolerance / 4) for probe in probes):
             return Verdict("sensitive")
-        _output(harness.build_original(source, folder, [*_AS_WRITTEN, *SANITIZERS]))
+        _output(harness.build_original(source, folder, [*_AS_WRITTEN, *settings.language_flags, *SANITIZERS]))
         # Sanitizers do not see all that an optimising compiler may assume, such as the rules on aliasing.
-        plain = _output(harness.build_original(source, folder, settings.flags))
+        plain = _output(harness.build_original(source, folder, settings.flags), threads=max(settings.threads))
     except harness.CommandFailed as error:
         return Verdict("undefined", str(error))
     if harness.difference(expected, plain, 0 if settings.strict else nest.tolerance):
@@ -135,5 +150,5 @@ def _excuse(nest: Nest, number: str, expected: str, original: Path, settings: Se
     return None
 
 
-def _output(original: Path, *arguments: str) -> str:
-    return harness.run(original, *arguments, env=_ENVIRONMENT, timeout=_ORIGINAL_SECONDS).output
+def _output(original: Path, *arguments: str, threads: int = 1) -> str:
+    return harness.run(original, *arguments, threads=threads, env=_ENVIRONMENT, timeout=_ORIGINAL_SECONDS).output

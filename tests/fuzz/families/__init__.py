@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 from fuzz.calls import Nest, finish
 from fuzz.choices import Choices
+from fuzz.families.algebra import operands, passes, prefix_sums, row_buffers
 from fuzz.families.binning import histogram
 from fuzz.families.exits import early_exit, escape
+from fuzz.families.factorisations import textbook
 from fuzz.families.grids import halving
 from fuzz.families.images import convolution, pipeline
 from fuzz.families.indirection import indirect
+from fuzz.families.library import algorithms, complex_numbers, growing, own_lengths, values
 from fuzz.families.lines import line_solves
 from fuzz.families.particles import forces
 from fuzz.families.pointwise import maths
@@ -19,11 +22,14 @@ from fuzz.families.searches import search
 from fuzz.families.simulations import time_steps
 from fuzz.families.solvers import solve
 from fuzz.families.sparse import sparse_iteration
+from fuzz.families.spellings import spelling
 from fuzz.families.stencils import stencil
 from fuzz.families.tables import intervals, pivots
+from fuzz.families.teams import lasting_team, threaded_helpers
+from fuzz.families.tuned import hand_tuned
 from fuzz.families.unplanned import freeform
 from fuzz.families.workspace import scratch
-from fuzz.function import Function
+from fuzz.function import PLAIN_C, Dialect, Function
 
 REAL = {"double": 3, "float": 1}
 MAY_GROW = {"double": 10, "float": 3, "unsigned": 3, "unsigned long": 1, "unsigned char": 1}
@@ -53,16 +59,43 @@ FAMILIES: dict[Callable[[Function], None], tuple[float, dict[str, int]]] = {
     sparse_iteration: (4, REAL),
     forces: (4, REAL),
     pipeline: (5, ANY),
+    spelling: (10, REAL),
+    hand_tuned: (12, REAL | {"int": 1}),
+    textbook: (16, REAL),
+    passes: (3, ANY),
+    operands: (7, REAL),
+    prefix_sums: (3, MAY_GROW),
+    row_buffers: (2, REAL),
+    algorithms: (25, REAL | {"long": 1, "unsigned": 1}),
+    own_lengths: (15, MAY_GROW),
+    growing: (20, MAY_GROW),
+    values: (12, MAY_GROW),
+    complex_numbers: (8, REAL),
+    lasting_team: (12, MAY_GROW),
+    threaded_helpers: (8, MAY_GROW),
 }
 """How often each is drawn, and its element types."""
+ONLY_CPP = {algorithms, own_lengths, growing, values, complex_numbers}
+ONLY_OPENMP = {lasting_team, threaded_helpers}
+WITH_DIRECTIVES = ONLY_OPENMP | {
+    *(contraction, stencil, time_steps, solve, textbook, operands, scratch, convolution, pipeline, maths, escape),
+    *(line_solves, sparse_iteration, forces, complex_numbers),
+}
 NAMES = [family.__name__ for family in FAMILIES]
 
 
-def generate(name: str, choices: Choices, only: str | None = None) -> Nest:
-    weights = {family: weight for family, (weight, _) in FAMILIES.items() if only in (None, family.__name__)}
+def families_of(dialect: Dialect) -> list[Callable[[Function], None]]:
+    possible = (family for family in FAMILIES if dialect.cpp or family not in ONLY_CPP)
+    return [
+        family for family in possible if (family in WITH_DIRECTIVES if dialect.openmp else family not in ONLY_OPENMP)
+    ]
+
+
+def generate(name: str, choices: Choices, only: str | None = None, dialect: Dialect = PLAIN_C) -> Nest:
+    weights = {family: FAMILIES[family][0] for family in families_of(dialect) if only in (None, family.__name__)}
     # The family comes from the seed alone, so that shrinking cannot wander off to another nest's fault.
     family = Choices(choices.seed).weighted(f"{choices.prefix}family", weights)
-    f = Function(name, choices, choices.weighted("element", FAMILIES[family][1]))
+    f = Function(name, choices, choices.weighted("element", FAMILIES[family][1]), dialect)
     f.features |= {f"family: {family.__name__}", f"element: {f.element}"}
     family(f)
     return finish(f)

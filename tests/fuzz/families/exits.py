@@ -1,5 +1,7 @@
 """Loops that may stop before their last iteration."""
 
+from contextlib import nullcontext
+
 from fuzz.arrays import Fill, array
 from fuzz.function import REALS, Function
 from fuzz.index import ZERO, Index, opaque
@@ -35,7 +37,8 @@ def early_exit(f: Function) -> None:
             f.emit(f"if ({test(ZERO)}) break;")
         f.emit(f"{f'if (!{flag}) ' * bool(flag)}{sums[i]} = {total};", *[f"{label}:;"] * (way == "next row"))
     if c.chance("more work", 0.6):
-        with loops(f, *whole((n, m))) as at:
+        # In C++ a jump may not pass a declaration.
+        with f.block("") if f.dialect.cpp else nullcontext(), loops(f, *whole((n, m))) as at:
             f.emit(f"{out[at]} += {a[at]};")
     f.emit(*[f"{label}:;"] * (way == "goto"))
 
@@ -46,7 +49,8 @@ def escape(f: Function) -> None:
     limit, counts = f.size("limit", 24), array(f, "counts", shape, written=True, element="int")
     real = f.element in REALS
     seeds = array(f, "seed", shape, fill=Fill(-32, 12, 16) if real else Fill(1, 200))
-    with loops(f, *whole(shape)) as (i, j):
+    also = c.weighted("also", {"": 3, "total": 2, "tally": 1, "longest": 1})
+    with loops(f, *whole(shape), parallel=also != "tally") as (i, j):
         if real:
             from_place = f"({f.element})({j % 48}) / 16 - 2"
             going, steps = _orbit(f, seeds[i, j] if c.chance("from data", 0.5) else from_place, i)
@@ -65,13 +69,13 @@ def escape(f: Function) -> None:
         }
         f.emit(forms[f.feature("escape", dict.fromkeys(forms, 1))])
         f.emit(f"{counts[i, j]} = {c.pick('stored', [count, f'{more} ? {count} : -1'])};")
-        match c.weighted("also", {"": 3, "total": 2, "tally": 1, "longest": 1}):
+        match also:
             case "total":
-                f.emit(f"{f.variable('total', kind='long')} += {count};")
+                f.emit(f"{f.reduced('total', kind='long')} += {count};")
             case "tally":
                 f.emit(f"{array(f, 'tally', 1, written=True, element='long')[opaque(count, limit + 2)]} += 1;")
             case "longest":
-                f.emit(f"if ({count} > {f.variable('longest', kind='int')}) longest = {count};")
+                f.emit(f"if ({count} > {f.reduced('longest', 'max', kind='int')}) longest = {count};")
 
 
 def _orbit(f: Function, real_part: str, row: Index) -> tuple[str, list[str]]:

@@ -15,7 +15,7 @@ def convolution(f: Function) -> None:
     c, n, m, side = f.choices, f.size("n", 50), f.size("m", 50), f.size("side", 5)
     image, taps, out = array(f, "image", 2), array(f, "taps", (side, side)), array(f, "out", (n, m), written=True)
     stride, padded = lift(c.integer("stride", 1, 2)), c.chance("padded", 0.4)
-    with loops(f, ("i", 0, n), ("j", 0, m)) as (i, j):
+    with loops(f, ("i", 0, n), ("j", 0, m), parallel=True) as (i, j):
         total = f.temporary("sum", "0")
         with loops(f, ("p", 0, side), ("q", 0, side)) as (p, q):
             y, x = stride * i + p, stride * j + q
@@ -37,7 +37,7 @@ def pipeline(f: Function) -> None:
             target = stage.pick("buffer", spare)
         else:
             images.append(target := array(f, f"stage{number}", shape, written=True, fill=fill))
-        with loops(f, *whole(shape)) as at:
+        with loops(f, *whole(shape), parallel=True) as at:
             value = _filtered(f, stage, partial(_pixel, f, source, shape, at), images[0], at)
             f.emit(f"{target[at]} = {value};")
         source = target

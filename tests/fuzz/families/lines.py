@@ -42,13 +42,18 @@ class _Scratch:
         for name in "pq":
             if self.kind == "local":
                 f.locals[name] = f"{f.element} {name}[{f.largest}];"
+                f.note_use(name, "private")
+            elif self.kind == "vla" and f.dialect.cpp:
+                f.emit(f"std::vector<{f.element}> {name}({length});")
             elif self.kind == "vla":
                 f.emit(f"{f.element} {name}[{length}];")
+            elif f.dialect.cpp:
+                f.emit(f"{f.element} *{name} = new {f.element}[{length}];")
             else:
                 f.emit(f"{f.element} *{name} = malloc({length} * sizeof *{name});")
         yield [lambda j: f"p[{j}]", lambda j: f"q[{j}]"]
         if self.kind == "allocated":
-            f.emit("free(p);", "free(q);")
+            f.emit(*(f"delete[] {name};" if f.dialect.cpp else f"free({name});" for name in "pq"))
 
 
 def _pass(
@@ -57,7 +62,9 @@ def _pass(
     c = f.choices.within("columns" if columns else "rows")
     count, length = shape[:: -1 if columns else 1]
     reach = f.feature("neighbouring lines", {"unread": 4, "read": 2}, f"{c.prefix}neighbours") == "read"
-    with loop(f, "i", int(reach), count - reach) as i:
+    is_filter = c.chance("filter", 0.35)
+    parallel = scratch.kind != "passed" and not (reach and source is target) and not is_filter
+    with loop(f, "i", int(reach), count - reach, parallel=parallel) as i:
 
         def point(j: Index, line: Index = i) -> tuple[Index, Index]:
             return (j, line) if columns else (line, j)
@@ -66,7 +73,7 @@ def _pass(
             return f"({source[point(j, i - 1)]} + {source[point(j, i + 1)]}) / 2" if reach else source[point(j)]
 
         with scratch.lines(point, length) as (p, q):
-            solve = _two_way_filter if c.chance("filter", 0.35) else _tridiagonal
+            solve = _two_way_filter if is_filter else _tridiagonal
             solve(f, length, given, lambda j: target[point(j)], p, q)
 
 

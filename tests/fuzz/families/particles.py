@@ -38,7 +38,7 @@ def _interact(f: Function, n: Index, axes: range, place: Vectors, force: Vectors
     c = f.choices
     pairs = f.feature("pairs", {"all": 3, "others": 2, "continue": 2, "later": 2, "earlier": 1})
     mutual = pairs in ("later", "earlier")
-    with loop(f, "i", 0, n) as i:
+    with loop(f, "i", 0, n, parallel=not mutual) as i:
         sums = [f.temporary("sum", "0") for _ in axes] if c.chance("in scalars", 0.65) else []
         low, high = {"later": (i + 1, n), "earlier": (ZERO, i)}.get(pairs, (ZERO, n))
         with loop(f, "j", low, high, jumps=pairs == "continue") as j:
@@ -54,9 +54,9 @@ def _interact(f: Function, n: Index, axes: range, place: Vectors, force: Vectors
                         if mutual:
                             f.emit(f"{force(j, axis)} -= {pull} * {gap};")
                     if c.chance("energy", 0.4):
-                        f.emit(f"{f.variable('energy', kind='double')} += 1 / {square};")
+                        f.emit(f"{f.reduced('energy', kind='double')} += 1 / {square};")
                     if cut_off and c.chance("neighbours", 0.5):
-                        f.emit(f"{f.variable('neighbours', kind='int')}++;")
+                        f.emit(f"{f.reduced('neighbours', kind='int')}++;")
         store = "+=" if mutual else c.pick("store", ["=", "+="])
         f.emit(*(f"{force(i, axis)} {store} {total};" for axis, total in enumerate(sums)))
 

@@ -62,12 +62,14 @@ def contraction(f: Function) -> None:
             outer = c.pick(f"{name}.outer", list(at.values()))
             triangles = [(ZERO, outer + 1), (ZERO, outer), (outer, high), (outer + 1, high)]
             low, high = (monus(outer, 3), outer + 2) if twist == "band" else c.pick(f"{name}.side", triangles)
-        with loop(f, name, low, high, 2 if twist == "stride" and len(order) == 1 else 1) as at[name]:
+        step = 2 if twist == "stride" and len(order) == 1 else 1
+        parallel = name in target and twist not in ("partial sums", "side work", "feedback", "band", "triangle")
+        with loop(f, name, low, high, step, parallel=parallel) as at[name]:
             nest(order[1:])
         return None
 
     if target and (start := c.pick("start", ["", "= 0", "*= beta"])):
-        with loops(f, *((x, 0, size[x]) for x in target)) as index:
+        with loops(f, *((x, 0, size[x]) for x in target), parallel=True) as index:
             f.emit(f"{out[index]} {start};")
         if "beta" in start:
             f.scalar("beta")

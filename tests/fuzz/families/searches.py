@@ -12,7 +12,7 @@ def search(f: Function) -> None:
     c = f.choices
     fill = Fill(0, c.pick("distinct values", [4, 2, 40, 1000]))
     kind = f.feature("search", {"vector": 2, "matrix": 2, "each row": 3, "each column": 2, "nearest": 3})
-    shape = f.shape("n", 70, 5000) if kind == "vector" else f.shape("nm", 40, 600)
+    shape = f.shape("n", 70, 30000) if kind == "vector" else f.shape("nm", 40, 600)
     a = array(f, "a", shape, fill=fill)
     if kind in ("vector", "matrix"):
         f.non_negative += [size - 1 for size in shape]

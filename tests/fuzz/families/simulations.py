@@ -96,7 +96,8 @@ class _Simulation:
         return array(self.f, name, self.shape, written=True, fill=self.fill)
 
     def _interior(self) -> AbstractContextManager[Point]:
-        return loops(self.f, *whole(self.shape, self.radius))
+        parallel = self.scheme not in ("in place", "red and black") and not self.c.chance("has a peak", 0.1)
+        return loops(self.f, *whole(self.shape, self.radius), parallel=parallel)
 
     def _mean(self, c: Choices, source: Field, at: Point) -> str:
         """Of a star or of any few neighbours, so that values neither die out nor blow up."""
@@ -122,7 +123,7 @@ class _Simulation:
             if c.chance("forced", 0.25):
                 value += f" + {array(f, f'{key}_force', self.shape, fill=self.fill)[at]}"
             f.emit(f"{target(at)} = {value};")
-            if c.chance("peak", 0.1):
+            if self.c.chance("has a peak", 0.1):
                 f.emit(f"{f.variable('peak')} = MAX(peak, {target(at)});")
         if not early:
             self._boundary(c, target)
@@ -179,9 +180,9 @@ class _Simulation:
         store = "+=" if self.scheme == "staggered" else "="
         for axis, face in enumerate(faces):
             ranges = [(name, int(other == axis), n) for other, (name, _, n) in enumerate(whole(self.shape))]
-            with loops(f, *ranges) as at:
+            with loops(f, *ranges, parallel=True) as at:
                 f.emit(f"{face[at]} {store} ({u[at]} - {u[_moved(at, axis, -1)]}) / 4;")
-        with loops(f, *((name, 0, n - 1) for name, _, n in whole(self.shape))) as at:
+        with loops(f, *((name, 0, n - 1) for name, _, n in whole(self.shape)), parallel=True) as at:
             flows = " + ".join(f"{face[_moved(at, axis, 1)]} - {face[at]}" for axis, face in enumerate(faces))
             f.emit(f"{u[at]} += ({flows}) / 2;")
 

@@ -28,7 +28,7 @@ def solve(f: Function) -> None:
                     f.emit(f"{b[i, j]} {'-' if which == 'trsm' else '+'}= {a[i, k]} * {b[k, j]};")
                 f.emit(f"{b[i, j]} {'/' if which == 'trsm' else '*'}= {a[i, i]};")
         case "lu":
-            with loop(f, "k", 0, n, order=order) as k, loop(f, "i", k + 1, n) as i:
+            with loop(f, "k", 0, n, order=order) as k, loop(f, "i", k + 1, n, parallel=True) as i:
                 f.emit(f"{a[i, k]} /= {a[k, k]};")
                 with loop(f, "j", k + (not c.chance("one too many", 0.15)), n) as j:
                     f.emit(f"{a[i, j]} -= {a[i, k]} * {a[k, j]};")

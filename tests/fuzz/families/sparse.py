@@ -41,7 +41,7 @@ def _product(f: Function, n: Index, x: Array, y: Array) -> None:
     if form == "transposed":
         with loop(f, "i", 0, n) as i:
             f.emit(f"{y[i]} = 0;")
-    with loop(f, "i", 0, n) as i:
+    with loop(f, "i", 0, n, parallel=x is not y and form != "transposed") as i:
         bounds = [opaque(start[at], n * _LONGEST_ROW + 1) for at in (i, i + 1)]
         if f.choices.chance("named bounds", 0.3):
             bounds = [f.index_temporary("bound", str(bound), n * _LONGEST_ROW + 1) for bound in bounds]
@@ -61,6 +61,7 @@ def _product(f: Function, n: Index, x: Array, y: Array) -> None:
 
 def _dot(f: Function, n: Index, a: Array, b: Array) -> str:
     total = f.temporary("dot", "0")
-    with loop(f, "i", 0, n) as i:
+    with loop(f, "i", 0, n, parallel=True) as i:
+        f.note_use(total, "+")
         f.emit(f"{total} += {a[i]} * {b[i]};")
     return total

@@ -28,11 +28,11 @@ def stencil(f: Function) -> None:
         return tuple((i + n + d) % n if edge == "periodic" and d else i + d for i, d, n in moves)
 
     def sweep(source: Array, target: Array) -> None:
-        with loops(f, *interior) as at:
+        with loops(f, *interior, parallel=source is not target) as at:
             total = " + ".join(source[neighbour(at, point)] for point in points)
             f.emit(f"{target[at]} = {f.constant(0.25)} * ({total});")
             if c.chance("residual", 0.1):
-                f.emit(f"{f.variable('residual')} += {target[at]};")
+                f.emit(f"{f.reduced('residual')} += {target[at]};")
         if edge == "copied":
             with loops(f, *((name, 0, size) for name, size in zip("jk", shape[1:], strict=False))) as rest:
                 f.emit(f"{target[(ZERO, *rest)]} = {target[(ONE, *rest)]};")
@@ -44,7 +44,7 @@ def stencil(f: Function) -> None:
         if scheme == "there and back":
             sweep(v, u)
         elif scheme == "copy back":
-            with loops(f, *interior) as at:
+            with loops(f, *interior, parallel=True) as at:
                 f.emit(f"{u[at]} = {v[at]};")
         elif scheme == "swap":
             rotate(f, u, v)

@@ -12,13 +12,14 @@ def scratch(f: Function) -> None:
     a, b = array(f, "a", (n, m), written=True), array(f, "b", (m, m))
     passed = array(f, "work", 1, written=True) if c.chance("passed in", 0.5) else None
     if not passed:
-        f.locals["work"] = f"{f.element} work[80] = {{0}};"
+        f.locals["work"] = f"std::vector<{f.element}> work(80);" if f.dialect.cpp else f"{f.element} work[80] = {{0}};"
 
     def work(index: Index) -> str:
         return passed[index] if passed else f"work[{index}]"
 
     leak = f.feature("scratch", {"private": 5, "partly written": 1, "conditionally written": 1, "read beyond": 1})
-    with loop(f, "i", 0, n) as i:
+    with loop(f, "i", 0, n, parallel=leak == "private" and not passed and not f.dialect.cpp) as i:
+        f.note_use("work", "private")
         with loop(f, "j", int(leak == "partly written"), m) as j:
             f.emit(f"{f'if ({a[i, j]} > 0) ' * (leak == 'conditionally written')}{work(j)} = {a[i, j]};")
             if c.chance("product", 0.5):
