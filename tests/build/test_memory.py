@@ -1,0 +1,153 @@
+"""What makes the cache forget a source, tested without the optimiser."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from cli.commands import write
+
+from loopwright.build.arguments import Flag, Source, parse
+from loopwright.build.compiler import Compiler
+from loopwright.build.memory import Memory
+from loopwright.build.reading import LOOPING_ALGORITHMS, read
+from loopwright.build.request import Compilation, request_for
+from loopwright.build.translation import Attempt
+from loopwright.optimiser.findings import Translation
+from loopwright.options import Options, Rule
+from loopwright.source.cpp.sweeps import ALGORITHMS
+
+FILES = {
+    "a.c": '#include <n.h>\n#if __has_include("extra.h")\nint extra;\n#endif\nint n = N; char *day = __DATE__;\n',
+    "second/n.h": "#define N 1\n",
+    "lender.c": "#include <m.h>\nint m = M;\n",
+    "second/m.h": "#define M 1\n",
+    "searched.c": "",
+    "unread.c": "",
+    "my.specs": "",
+    "wrapper": '#!/bin/sh\nexec gcc $HIDDEN "$@"\n',
+}
+FLAGS = "-Ifirst -idirafter second -specs=my.specs"
+TRANSLATION = Translation(Path("a.c"), b"", "", (), consulted=(Path("searched.c"),), borrowed=(Path("lender.c"),))
+ATTEMPT = Attempt(Source("a.c"), TRANSLATION)
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOOPWRIGHT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    write(tmp_path, FILES)
+    (tmp_path / "wrapper").chmod(0o755)
+    time.sleep(0.02)  # what changed just before a command began is not remembered
+
+
+def memory(flags=FLAGS, neighbours=("lender.c", "searched.c", "unread.c"), **options):
+    line = parse([*flags.split(), "-c", "a.c"])
+    others = [Compilation(Source(name), tuple(parse(FLAGS.split()).flags)) for name in neighbours]
+    return Memory(request_for(Source("a.c"), line, Compiler(("./wrapper",)), Options(**options), others))
+
+
+def remember():
+    memory().remember(["kind"], ATTEMPT, b"result")
+    assert memory().recall(["kind"]) == b"result"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"a.c": FILES["a.c"].replace("N;", "N; /* only a comment */")},
+        {"second/n.h": "#define N 2\n"},
+        {"first/n.h": FILES["second/n.h"]},
+        {"extra.h": ""},
+        {"my.specs": "\n"},
+        {"wrapper": FILES["wrapper"] + "\n"},
+        {"searched.c": "int helper;"},
+        {"lender.c": ""},
+        {"first/m.h": "#define M 2\n"},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_changed_file_is_a_miss(tmp_path, change):
+    remember()
+    write(tmp_path, change)
+    assert memory().recall(["kind"]) is None
+
+
+@pytest.mark.parametrize("setting", ["CPATH=third", "SOURCE_DATE_EPOCH=86400", "HIDDEN=-fwrapv", "HIDDEN=-mno-sse4"])
+def test_a_changed_environment_is_a_miss(tmp_path, monkeypatch, setting):
+    write(tmp_path, {"third/n.h": "#define N 3\n"})
+    remember()
+    monkeypatch.setenv(*setting.split("="))
+    assert memory().recall(["kind"]) is None
+
+
+def test_a_changed_request_is_a_miss():
+    remember()
+    others = [
+        memory(f"{FLAGS} -fwrapv"),
+        memory(neighbours=("lender.c", "searched.c")),
+        memory(check=True),
+        memory(tuning={"9f2c": 2}),
+        memory(rules=(Rule({"threads": False}),)),
+    ]
+    assert [other.recall(["kind"]) for other in others] == [None] * 5
+    assert memory().recall(["another kind"]) is None
+
+
+def test_new_times_and_unread_files_are_a_hit(tmp_path):
+    remember()
+    write(tmp_path, {"a.c": FILES["a.c"], "unread.c": "int x;", "first/other.h": ""})
+    assert memory().recall(["kind"]) == b"result"
+
+
+@pytest.mark.parametrize("name", ["a.c", "second/n.h", "searched.c", "second/m.h"])
+def test_an_edit_during_the_build_is_not_remembered_even_if_undone(tmp_path, name):
+    during = memory()
+    write(tmp_path, {name: "edited"})
+    write(tmp_path, {name: FILES[name]})
+    during.remember(["kind"], ATTEMPT, b"result")
+    assert memory().recall(["kind"]) is None
+
+
+def test_a_build_across_midnight_is_not_remembered(monkeypatch):
+    during = memory()
+    with monkeypatch.context() as later:
+        later.setenv("SOURCE_DATE_EPOCH", "86400")
+        during.remember(["kind"], ATTEMPT, b"result")
+    assert memory().recall(["kind"]) is None
+
+
+def test_faults_and_lack_of_time_are_not_remembered():
+    warned = replace(TRANSLATION, warnings=("a.c:1 is not optimised: internal error: KeyError",))
+    for change in ({"timed_out": True}, {"internal": True}, {"translation": warned}):
+        memory().remember(["kind"], replace(ATTEMPT, **change), b"result")
+    assert memory().recall(["kind"]) is None
+
+
+def test_a_source_whose_assembler_reads_files_is_not_remembered(tmp_path):
+    write(tmp_path, {"a.c": '__asm__(".incbin \\"data\\"");'})
+    time.sleep(0.02)
+    memory().remember(["kind"], ATTEMPT, b"result")
+    assert memory().recall(["kind"]) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "may_loop"),
+    [
+        ("#include <system.h>\nvoid f(void) { do {} while (0); /* for */ }", "c", False),
+        ("#include <system.h>\nvoid f(void) { EVER; }", "c", True),
+        ('#include "own.h"', "c", True),
+        ("#include <system.h>\nint x = std::accumulate(a, b, 0);", "c++", True),
+        ("#include <system.h>\nint accumulated;", "c++", False),
+    ],
+)
+def test_only_the_users_loops_call_for_the_optimiser(tmp_path, text, language, may_loop):
+    loop = "void g(int n) { while (n--); }\n"
+    write(tmp_path, {"a.c": text, "own.h": loop, "system/system.h": f"#define EVER for (;;)\n{loop}"})
+    reading = read(Compilation(Source("a.c", language), (Flag("-isystem", "system"), Flag("-P"))), Compiler(("gcc",)))
+    assert reading.may_loop == may_loop
+
+
+def test_the_algorithms_that_count_as_loops_are_the_front_ends():
+    assert set(LOOPING_ALGORITHMS) == ALGORITHMS
