@@ -125,4 +125,6 @@ def test_writers_side_by_side_that_are_killed_leave_a_sound_cache(folder):
     (folder / ".loopwright-ledger").write_text("damaged")
     cache.store(key(99), b"x")
     assert cache.load(key(99)) == b"x"
-    assert [path.name for path in folder.rglob("*") if path.is_file() and path.suffix != ".lw1"] == [".loopwright-ledger"]
+    assert [path.name for path in folder.rglob("*") if path.is_file() and path.suffix != ".lw1"] == [
+        ".loopwright-ledger"
+    ]

@@ -99,11 +99,6 @@ class Source(Input):
     def path(self) -> Path:
         return Path(self.name)
 
-    @property
-    def folder_prefix(self) -> str:
-        """What the compiler puts before `x.h` to look for `#include "x.h"` beside this file."""
-        return self.name[: self.name.rfind("/") + 1]
-
 
 @dataclass(frozen=True)
 class CommandLine:

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,6 +19,7 @@ from loopwright.errors import InputError
 VARIABLES: Mapping[Language, str] = {"c": "LOOPWRIGHT_CC", "c++": "LOOPWRIGHT_CXX"}
 DEFAULTS: Mapping[Language, str] = {"c": "gcc", "c++": "g++"}
 _OUR_NAMES = ("loopwright", "loopwright-cc", "loopwright-c++")
+_PROGRAM = re.compile(r"(.*-)?(g?cc|[gc]\+\+|clang(\+\+)?|mpi(cc|CC|cxx|c\+\+))(-[\d.]+)?|s?ccache|distcc")
 _ARCHITECTURE_MACROS = {"x86_64": "__x86_64__", "aarch64": "__aarch64__", "ppc64le": "__powerpc64__"}
 # Set for the real compiler, so that a wrapper which calls Loopwright back ends in an error and not in a fork bomb.
 _INSIDE = "LOOPWRIGHT_INSIDE"
@@ -47,7 +49,7 @@ class Compiler:
 
     def accept(self, arguments: process.Command) -> process.Outcome:
         """Run on the user's code, where a failure is theirs to fix."""
-        outcome = self.run(arguments)
+        outcome = self.run([*arguments, "-Wno-unknown-pragmas"])  # ours are unknown to it
         if outcome.status:
             messages = outcome.stderr.decode(errors="replace").rstrip()
             raise InputError(f"{self.command[0]} cannot build this:\n{messages or 'it ' + outcome.ending}")
@@ -71,10 +73,20 @@ class Compiler:
         return [re.sub(r"\\([ #:])", r"\1", word).replace("$$", "$") for word in words[1:]]
 
 
-def find_compiler(language: Language) -> Compiler:
+def launched(words: Sequence[str], language: Language) -> tuple[Compiler, Language, list[str]]:
+    """The compiler, its language and its arguments. They may start with it, as CMake gives them to a launcher."""
+    rest = list(dropwhile(lambda word: Path(word).name in _OUR_NAMES[1:] and shutil.which(word), words))
+    command = list(takewhile(lambda word: _PROGRAM.fullmatch(Path(word).name) and shutil.which(word), rest))
+    if named := words[: len(words) - len(rest) + len(command)]:
+        language = "c++" if re.search(r"\+\+|cxx|CC", Path(named[-1]).name) else "c"
+    return find_compiler(language, shlex.join(command)), language, rest[len(command) :]
+
+
+def find_compiler(language: Language, setting: str = "") -> Compiler:
+    """`setting` stands for the variable's."""
     variable = VARIABLES[language]
     try:
-        command = shlex.split(setting := os.environ.get(variable, "")) or [DEFAULTS[language]]
+        command = shlex.split(setting := setting or os.environ.get(variable, "")) or [DEFAULTS[language]]
     except ValueError as error:
         raise InputError(f"{variable}: {str(error).lower()}") from None
     if " " in setting and shutil.which(setting):

@@ -13,6 +13,7 @@ _KERNEL_FLAGS = (
 )
 _TOOLCHAIN = (
     r"-B|--sysroot.*|-isysroot|--?specs.*|-target|--target=.*|--gcc-toolchain=.*|-m(16|32|64|x32|abi=.*|cmodel=.*)"
+    r"|-fcf-protection.*|-mbranch-protection=.*"  # one object without them switches them off for the program
 )
 _MACHINE = r"-m(?!llvm$).*"
 _INSTRUMENTS = (

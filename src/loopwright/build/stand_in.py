@@ -8,7 +8,9 @@ other files are links to the real ones. Each file has one place there, so `#prag
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,14 +80,13 @@ def stand_in_words(
     source: Source, translation: Translation, flags: Sequence[Flag], headers: Sequence[str], folder: Path
 ) -> list[Flag | Source]:
     """`flags` and `source`, changed to compile the translation under the original's names."""
-    text = _with_users_spelling(translation.source, source)
+    text = _with_prelude_apart(_with_users_spelling(translation.source, source))
     mirror = Mirror(folder, {**translation.headers, source.path.resolve(): text})
     for name in (source.name, *headers):
         mirror.add(name)
         mirror.open_up(str(Path(name).parent))
     found = {path for name in headers for path in (Path(name).absolute(), Path(name).resolve())}
     words: list[Flag | Source] = []
-    prefixes = [source.folder_prefix]
     for flag in flags:
         value = flag.value or ""
         if flag.name in _SEARCHES and _is_the_projects(Path(value), found):
@@ -96,13 +97,8 @@ def stand_in_words(
             words.append(flag)
             continue
         words.append(Flag(flag.name, mirror.name_of(value)))
-        prefixes.append(value)
     mirror.link_the_rest()
-    # These give `__FILE__`, `__BASE_FILE__` and the debug information the original's names.
-    for prefix in sorted(set(prefixes), key=lambda prefix: (len(prefix), prefix)):
-        for kind in ("macro", "debug"):
-            words.append(Flag(f"-f{kind}-prefix-map={mirror.name_of(prefix)}={_mapped(prefix, kind, flags)}"))
-    return [*words, Source(mirror.name_of(source.name), source.language)]
+    return [*words, *_prefix_maps(mirror, flags), Source(mirror.name_of(source.name), source.language)]
 
 
 def _is_the_projects(folder: Path, headers: set[Path]) -> bool:
@@ -118,11 +114,17 @@ def _with_users_spelling(text: bytes, source: Source) -> bytes:
     return text.replace(tidied, spelt, 1)
 
 
-def _mapped(prefix: str, kind: str, flags: Sequence[Flag]) -> str:
-    """A prefix under the user's own maps, since the compiler applies only one map to each name."""
-    for flag in reversed(flags):
-        option, _, mapping = flag.name.partition("=")
-        old, _, new = mapping.rpartition("=")
-        if option in ("-ffile-prefix-map", f"-f{kind}-prefix-map") and prefix.startswith(old):
-            return new + prefix.removeprefix(old)
-    return prefix
+def _with_prelude_apart(text: bytes) -> bytes:
+    """Or a debugger would take our first lines for the user's, and stop there."""
+    mark = BOM_UTF8 if text.startswith(BOM_UTF8) else b""
+    return b'%s#line 1 "<loopwright>"\n%s' % (mark, text[len(mark) :])
+
+
+def _prefix_maps(mirror: Mirror, flags: Sequence[Flag]) -> Iterator[Flag]:
+    """These give `__FILE__`, `__BASE_FILE__` and the debug information the original's names."""
+    for kind in ("macro", "debug"):
+        yield from (Flag(f"-f{kind}-prefix-map={top}=") for top in (mirror.name_of(""), mirror.name_of("/")[:-1]))
+    # The compiler applies only one map to each name, so the user's own must reach into the mirror.
+    for flag in flags:
+        if own := re.fullmatch(r"(-f(?:file|macro|debug)-prefix-map=)(.*)", flag.name, re.DOTALL):
+            yield Flag(own[1] + mirror.name_of(own[2]))

@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 
 from loopwright.build.arguments import Language, parse, spell
-from loopwright.build.compiler import find_compiler
+from loopwright.build.compiler import launched
 from loopwright.build.flags import source_flags
+from loopwright.build.own_pragmas import pragma_flags
 from loopwright.build.passthrough import sources_to_optimise
 from loopwright.build.settings import (
     TUNING_NEEDS_A_RUN,
@@ -31,7 +32,7 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
     settings, arguments = take_option("--settings", arguments)
     if "--tune" in arguments:
         raise InputError(TUNING_NEEDS_A_RUN)
-    compiler = find_compiler(language)
+    compiler, language, arguments = launched(arguments, language)
     arguments = [*compiler.flags, *arguments]
     line = parse(arguments, language)
     configuration = configuration_for(line, settings) if line.sources else None
@@ -44,7 +45,7 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
         configuration=configuration,
     )
     if line.sources and not line.incomplete:
-        arguments += spell(source_flags(options))
+        arguments += spell([*source_flags(options), *pragma_flags(line)])
         line = line.followed_by(*source_flags(options))
     sources = sources_to_optimise(line)
     if not sources:

@@ -26,6 +26,16 @@ def cxx() -> int:
     return _guarded(lambda: _dispatch(["c++", *sys.argv[1:]]))
 
 
+def archiver() -> int:
+    return _guarded(lambda: _dispatch_tool(os.path.basename(sys.argv[0]), sys.argv[1:]))  # noqa: PTH119
+
+
+def _dispatch_tool(name: str, words: list[str]) -> int:
+    from loopwright.build.archivers import become_archiver
+
+    become_archiver(name.removeprefix("loopwright-"), words)
+
+
 def _dispatch(words: list[str]) -> int:
     if words[:1] in (["cc"], ["c++"]):
         from loopwright.cli.cc import compile_command

@@ -8,28 +8,27 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from loopwright import process
 from loopwright.errors import InputError
 from loopwright.source.libclang import builtin_headers
+from loopwright.source.switches import CODE_ONLY, OF_THE_TARGET, SHARED, added_behind, in_force, unmodelled_among
 
-_PREPROCESSOR = ("-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter")
+_PREPROCESSOR = (
+    *("-I", "-D", "-U", "-A", "-include", "-imacros", "-isystem", "-iquote", "-idirafter"),
+    *("-iprefix", "-iwithprefixbefore", "-iwithprefix"),
+)
 _ROOTS = ("--sysroot", "-isysroot", "-B")
-_IGNORED_WITH_VALUE = ("-MF", "-MT", "-MQ", "-o", "-x", "-L", "-l", "-T", "-u", "-z", "--param", "-mllvm")
-_PASSED_ON = ("-Xlinker", "-Xassembler", "-Xclang")
-_MEANINGFUL = re.compile(
-    r"-std=.*|-ansi|-O.*|-pthread|-trigraphs|-undef|-f(no-)?("
-    r"(un)?signed-char|short-enums|short-wchar|pack-struct(=\d+)?|wrapv|builtin(-.*)?|freestanding|ms-extensions"
-    r"|gnu89-inline|fast-math|finite-math-only|math-errno|exceptions|rtti|char8_t|pic|PIC|pie|PIE|asm|gnu-keywords"
-    r"|operator-names|access-control|dollars-in-identifiers|elide-constructors|sized-deallocation|aligned-new)"
+_JOINED = {"-target": "--target=", "-specs": "-specs=", "--specs": "-specs="}
+_IGNORED_WITH_VALUE = (
+    *("-MF", "-MT", "-MQ", "-o", "-x", "-L", "-l", "-T", "-u", "-z", "--param", "-mllvm", "-Xlinker", "-Xassembler"),
+    "-include-pch",
 )
-_FOR_THE_COMPILER = re.compile(r"-m.*|-nostdinc(\+\+)?|-stdlib=.*|--target=.*|-fopenmp(=.*)?|-fopenacc")
-_UNMODELLED = re.compile(
-    r"-m(16|32|x32|ms-bitfields|fpmath=.*387.*|fpmath=both|abi=ms)|-f(single-precision-constant|trapv"
-    r"|rounding-math|signaling-nans|non-call-exceptions|unsigned-bitfields|sso-struct=.*|plan9-extensions"
-    r"|exec-charset=.*|no-elide-constructors)"
-)
+_NOT_JOINED = ("-I-", "-isystem-after")
+_ONLY_THE_COMPILERS = re.compile(r"_OPENMP|_OPENACC|__SANITIZE_\w+|__SSP\w*__|__CET__")
+"""Macros that come from flags which Clang is not given."""
 _C_STANDARDS = {199409: "89", 199901: "99", 201112: "11", 201710: "17"}
 _CPP_STANDARDS = {199711: "++98", 201103: "++11", 201402: "++14", 201703: "++17", 202002: "++20"}
 _LENIENCE = (
@@ -58,7 +57,9 @@ class Dialect:
     predefined: Mapping[str, str]
     """The real compiler's own macros."""
     unmodelled: str | None
-    """A flag that changes what arithmetic or layout means in a way that the tree does not show."""
+    """Why the tree may not show what arithmetic or layout means."""
+    recodes: bool
+    """Whether the real compiler takes the files for another encoding than UTF-8."""
     signed_wraps: bool
     strict_aliasing: bool
     openmp: bool
@@ -66,56 +67,86 @@ class Dialect:
     builtins: bool
     not_builtin: frozenset[str]
 
+    @property
+    def definitions(self) -> list[bytes]:
+        """The value of each `-D`."""
+        return [os.fsencode(value) for name, value in pairwise(self.paths) if name == "-D"]
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether the standard is newer than those whose numbers the compilers agree on."""
+        version = self.predefined.get("__cplusplus") or self.predefined.get("__STDC_VERSION__", "199409")
+        return int(version.rstrip("L")) not in (_CPP_STANDARDS if "__cplusplus" in self.predefined else _C_STANDARDS)
+
 
 def dialect(flags: Sequence[str], compiler: Sequence[str], language: str) -> Dialect:
     options = list(_options(flags))
     switches = [option[0] for option in options if len(option) == 1]
     paths = [word for option in options if option[0] in _PREPROCESSOR for word in option]
     roots = [word for option in options if option[0] in _ROOTS for word in option]
-    meaningful = [flag for flag in switches if _MEANINGFUL.fullmatch(flag) and _suits(flag, language)]
-    own = [flag for flag in switches if _FOR_THE_COMPILER.fullmatch(flag)]
-    command = (*compiler, *roots, *meaningful, *own, "-x", language, "-E")
-    directories, predefined = _defaults(command)
+    known = (SHARED, OF_THE_TARGET, CODE_ONLY)
+    given = [flag for flag in switches if _suits(flag, language) and any(it.fullmatch(flag) for it in known)]
+    command = (*compiler, *roots, *given, "-x", language, "-E")
+    directories, predefined, log = _defaults(command)
+    switches += added_behind(log)
     clang = ["-x", language, *_LENIENCE, _standard(predefined, language)]
-    clang += [flag for flag in meaningful if not flag.startswith(("-std=", "-ansi"))]
-    clang += [f"-D{name}={predefined[name]}" for name in ("_OPENMP", "_OPENACC") if name in predefined]
-    unmodelled = next((flag for flag in switches if _UNMODELLED.fullmatch(flag) and _in_force(flag, switches)), None)
+    clang += [flag for flag in switches if SHARED.fullmatch(flag) and not flag.startswith(("-std=", "-ansi"))]
+    clang += ["-funsigned-char" if "__CHAR_UNSIGNED__" in predefined else "-fsigned-char"]
+    clang += [f"-D{name}={value}" for name, value in predefined.items() if _ONLY_THE_COMPILERS.fullmatch(name)]
+    unmodelled = unmodelled_among(switches)
     if predefined.get("__SIZEOF_POINTER__") != "8" or predefined.get("__FLT_EVAL_METHOD__", "0") not in ("0", "16"):
-        unmodelled = unmodelled or "a target with narrow pointers or excess precision"
+        unmodelled = unmodelled or "a target with narrow pointers or excess precision changes what the code means"
+    if {option[0] for option in options} & {"-include-pch", "-include"} == {"-include-pch"}:
+        unmodelled = "-include-pch hides a header, unless -include names it too"
+    charsets = [flag.partition("=")[2] for flag in switches if flag.startswith("-finput-charset=")]
     return Dialect(
         clang=(*clang, *paths, *_search_path(directories)),
-        machine=tuple(flag for flag in own if flag.startswith(("-m", "--target"))),
+        machine=tuple(flag for flag in given if flag.startswith(("-m", "--target"))),
         preprocessor=command,
         paths=tuple(paths),
         predefined=predefined,
         unmodelled=unmodelled,
-        signed_wraps=_in_force("-fwrapv", switches) or _in_force("-fno-strict-overflow", switches),
-        strict_aliasing=not _in_force("-fno-strict-aliasing", switches),
+        recodes=bool(charsets) and charsets[-1].lower() not in ("utf-8", "utf8"),
+        signed_wraps=in_force("-fwrapv", switches) or in_force("-fno-strict-overflow", switches),
+        strict_aliasing=not in_force("-fno-strict-aliasing", switches),
         openmp="_OPENMP" in predefined or any("openmp" in flag for flag in (*compiler, *flags)),
-        builtins=not (_in_force("-fno-builtin", switches) or "-ffreestanding" in switches),
+        builtins=not (in_force("-fno-builtin", switches) or "-ffreestanding" in switches),
         not_builtin=frozenset(f.removeprefix("-fno-builtin-") for f in switches if f.startswith("-fno-builtin-")),
     )
 
 
 def _options(flags: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """Each flag alone, or paired with its value whether or not the two were written as one word."""
-    pending = [flag for flag in reversed(flags) if flag != "-Xpreprocessor"]
+    words = iter(_unwrapped(flags))
+    for flag in words:
+        if flag in (*_PREPROCESSOR, *_ROOTS, *_IGNORED_WITH_VALUE, *_JOINED):
+            if (value := next(words, None)) is None:
+                raise InputError(f"the flag {flag} needs a value")
+            yield (_JOINED[flag] + value,) if flag in _JOINED else (flag, value)
+        elif flag not in _NOT_JOINED and (name := next(filter(flag.startswith, (*_PREPROCESSOR, *_ROOTS)), None)):
+            yield name, flag.removeprefix(f"{name}=" if name == "--sysroot" else name)
+        else:
+            yield (flag[1:] if flag.startswith("--std=") else flag,)
+
+
+def _unwrapped(flags: Sequence[str]) -> list[str]:
+    """What `-Wp,` and its kin pass on reaches the compiler proper last, and so has the last word."""
+    pending = list(reversed(flags))
+    plain: list[str] = []
+    passed: dict[str, list[str]] = {"-Xpreprocessor": [], "-Xclang": []}
     files: set[str] = set()
     while pending:
         flag = pending.pop()
         if flag.startswith("-Wp,"):
-            pending += reversed(flag.split(",")[1:])
+            passed["-Xpreprocessor"] += flag.split(",")[1:]
+        elif flag in passed and pending:
+            passed[flag].append(pending.pop())
         elif flag.startswith("@") and flag not in files:
             files.add(flag)
             pending += reversed(_response_file(Path(flag[1:])))
-        elif flag in (*_PREPROCESSOR, *_ROOTS, *_IGNORED_WITH_VALUE, *_PASSED_ON):
-            if not pending:
-                raise InputError(f"the flag {flag} needs a value")
-            yield flag, pending.pop()
-        elif name := next((name for name in (*_PREPROCESSOR, *_ROOTS) if flag.startswith(name)), None):
-            yield name, flag.removeprefix(f"{name}=" if name == "--sysroot" else name)
         else:
-            yield (flag[1:] if flag.startswith("--std=") else flag,)
+            plain.append(flag)
+    return [*plain, *passed["-Xpreprocessor"], *passed["-Xclang"]]
 
 
 def _response_file(path: Path) -> list[str]:
@@ -130,15 +161,9 @@ def _suits(flag: str, language: str) -> bool:
     return not flag.startswith("-std=") or ("++" in flag) == (language == "c++")
 
 
-def _in_force(flag: str, switches: Sequence[str]) -> bool:
-    """Whether `flag` is given, and not undone by its opposite later."""
-    opposite = "-f" + flag[5:] if flag.startswith("-fno-") else "-fno-" + flag[2:]
-    return next((switch == flag for switch in reversed(switches) if switch in (flag, opposite)), False)
-
-
 @cache
-def _defaults(preprocessor: tuple[str, ...]) -> tuple[tuple[Path, ...], dict[str, str]]:
-    """The real compiler's include directories and predefined macros."""
+def _defaults(preprocessor: tuple[str, ...]) -> tuple[tuple[Path, ...], dict[str, str], str]:
+    """The real compiler's include directories, its predefined macros, and its log."""
     outcome = process.run([*preprocessor, "-dM", "-v", "-"], env={"LC_ALL": "C"})
     macros, log = os.fsdecode(outcome.stdout), os.fsdecode(outcome.stderr)
     listing = re.search(r"<\.\.\.> search starts here:\n(.*?)End of search list", log, re.DOTALL)
@@ -146,7 +171,7 @@ def _defaults(preprocessor: tuple[str, ...]) -> tuple[tuple[Path, ...], dict[str
         cause = next((line for line in log.splitlines() if "error" in line), "it lists no include directories")
         raise InputError(f"cannot use the compiler {preprocessor[0]}: {cause}")
     directories = tuple(Path(os.path.normpath(line.strip())) for line in listing[1].splitlines())
-    return directories, dict(re.findall(r"^#define (\w+) ?(.*)$", macros, re.MULTILINE))
+    return directories, dict(re.findall(r"^#define (\w+) ?(.*)$", macros, re.MULTILINE)), log
 
 
 def _standard(predefined: Mapping[str, str], language: str) -> str:

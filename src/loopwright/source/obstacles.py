@@ -95,6 +95,7 @@ class Obstacles:
             self._of_pragmas(outline, first, span)
             or self._of_clauses(outline, first, last)
             or self._of_directives(span)
+            or self._of_lines(span)
             or self._of_ends(outline, first, last)
         )
 
@@ -104,7 +105,7 @@ class Obstacles:
                 return _holding(pragma, why)
         if any(pragma.starts(f"weak {function.name}") for pragma in self.pragmas.anywhere()):
             return "#pragma weak lets another definition replace it"
-        return self._of_meaning(function)
+        return self._of_meaning(function) or self._of_lines(function.span)
 
     def directives(self, function: s.Function) -> Directives:
         if function not in self._directives:
@@ -256,6 +257,15 @@ class Obstacles:
         live = (directive for directive in inside if self._places.is_live(file, directive.start))
         if any(directive_name(directive).startswith((b"include", b"import")) for directive in live):
             return "part of its text comes from another file"
+        return None
+
+    def _of_lines(self, span: s.Span) -> str | None:
+        file = self._places.file(span.path)
+        if file in self._places.user_files and "__clang__" not in self._dialect.predefined:
+            for use in self._macros.uses_in(file, span.start, span.end):
+                text = self._places.text(file)[use.start : use.end]
+                if b"\n" in text and b"__LINE__" in self._macros.closure(spellings(text)[:1]):
+                    return "compilers differ on __LINE__ in a macro whose use takes several lines"
         return None
 
     def _of_ends(self, outline: Outline, first: s.Stmt, last: s.Stmt) -> str | None:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from loopwright.source.flags import Dialect
 from loopwright.source.places import Places
 from loopwright.source.preprocessor import Preprocessor
+from loopwright.source.quirks import quirks_in
 from loopwright.source.syntax import Span
 from loopwright.source.tokens import Token, code_only, directive_name, spellings, tokens
 
@@ -26,8 +27,10 @@ _IDENTITY = re.compile(
 _DISGUISE = b"_0"  # as long as what it replaces, so that no offset moves
 _SENSITIVE = re.compile(
     rb"\b(?:" + _IDENTITY.pattern + rb"\w+|__has_(?:builtin|feature|extension|\w*attribute|warning)\b"
-    rb"|__GNUC_PREREQ\b|__cpp_\w+|__GXX_ABI_VERSION\b)"
+    rb"|__GNUC_PREREQ\b|__cpp_\w+|__GXX_ABI_VERSION\b|__U?INT_FAST\w+|__HAVE_FLOAT\w+)"
 )
+_STANDARD = re.compile(rb"\b(?:__STDC_VERSION__|__cplusplus)\b")
+"""Each compiler has a number of its own for a standard that was not yet published."""
 _HINTS = re.compile(
     rb"(?:_*(?:restrict|inline|Noreturn|extension)_*|(?:__attribute__\(\(|\[\[(?:\w+::)?)_*(?:always_inline|noinline"
     rb"|(?:maybe_)?unused|used|hot|cold|noreturn|nodiscard|warn_unused_result|fallthrough|deprecated|nonnull|flatten"
@@ -79,7 +82,7 @@ class Views:
 
     def doubt(self, function: Span) -> str | None:
         if self._dialect.unmodelled:
-            return f"{self._dialect.unmodelled} changes what the code means"
+            return self._dialect.unmodelled
         if self._groups and self._preprocessor.live_lines is None:
             return "the compiler could not preprocess the file"
         for file, offset, local in self._differences:
@@ -105,7 +108,10 @@ class Views:
     def _differences(self) -> list[Difference]:
         found: list[Difference] = []
         texts = [self._places.text(file) for file in self._places.user_files]
-        tainted = {name for text in texts for name in _SENSITIVE.findall(text)}
+        patterns = [_SENSITIVE, *[_STANDARD] * self._dialect.is_draft]
+        tainted = {
+            name for text in (*texts, *self._dialect.definitions) for it in patterns for name in it.findall(text)
+        }
         live = self._preprocessor.live_lines if self._groups else None
         for group in (group for group in self._groups if live is not None and self._differs(group, live)):
             for token in tokens(self._places.text(group.file), group.start, group.end):
@@ -114,9 +120,9 @@ class Views:
                     tainted.update(_meaningful_macro(token))
                 elif name is None or name.startswith(b"include") or (name == b"pragma" and _matters(token)):
                     found.append(Difference(group.file, token.start, self._in_function(group.file, token.start)))
-        for file in self._places.user_files:
-            if match := re.search(rb"scalar_storage_order", self._places.text(file)):  # Clang ignores it
-                found.append(Difference(file, match.start(), local=False))
+        for number, offset in quirks_in(texts, self._dialect):
+            if self._places.is_live(file := self._places.user_files[number], offset):
+                found.append(Difference(file, offset, local=False))
         return [*found, *self._uses_of(tainted)]
 
     def _differs(self, group: Group, live: Mapping[Path, list[int]]) -> bool:
@@ -135,6 +141,7 @@ class Views:
             return
         files = self._places.user_files
         definitions = [spellings(d.text)[1:] for file in files for d in self._places.directives(file)]
+        definitions += [[b"define", *spellings(each)] for each in self._dialect.definitions]
         bodies = [(words[1], set(words[2:])) for words in definitions if len(words) > 2 and words[0] == b"define"]
         while more := {name for name, body in bodies if name not in tainted and body & tainted}:
             tainted = tainted | more
