@@ -76,9 +76,10 @@ def test_a_bad_database_is_an_error_only_if_it_was_named(folder):
     assert "CMake writes one" in loopwright(folder, "explain", "--compile-commands", "src", status=2).stderr
 
 
-def test_it_is_an_error_if_nothing_compiles(folder):
+@pytest.mark.parametrize("words", ["build/compile_commands.json", "src/other.c src/waiting.c"])
+def test_it_is_an_error_if_nothing_compiles_or_the_database_was_not_asked_for(folder, words):
     database(folder, {"waiting.c": ""})
-    assert "none of the sources" in loopwright(folder, "explain", "build/compile_commands.json", status=2).stderr
+    assert "generated.h" in loopwright(folder, "explain", *words.split(), status=2).stderr
 
 
 def test_optimize_gives_each_file_its_own_flags(folder):
@@ -110,3 +111,14 @@ def test_a_helper_is_never_read_under_another_files_flags(tmp_path, flags, statu
     write(tmp_path, {"src/f.c": caller, "src/scaled.c": "double scaled(double x) { return x * SCALE; }\n"})
     database(tmp_path, {"f.c": "-DSCALE=2", "scaled.c": flags})
     assert loops(loopwright(tmp_path, "explain", "build/compile_commands.json", "--json")) == {("src/f.c", status)}
+
+
+def test_many_loops_get_a_digest(folder):
+    noisy = "".join(f"void f{n}(int n) {{ for (int i = 0; i < n; i++) say({n}); }}\n" for n in range(60))
+    write(folder, {"src/noisy.c": f"void say(int);\n{noisy}"})
+    database(folder, {"product.c": "-DSIDE=1", "noisy.c": ""})
+    rows = [line.split() for line in loopwright(folder, "explain", "build/compile_commands.json").stdout.splitlines()]
+    assert len(rows) < 15
+    assert ["src/product.c", "gemm", "1", "0"] in rows
+    assert ("unknown-call", "src/noisy.c:2:", "60") in [(*row[:2], row[-1]) for row in rows if row]
+    assert loopwright(folder, "explain", "build/compile_commands.json", "--all").stdout.count("[unknown-call]") == 60

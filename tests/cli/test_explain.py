@@ -81,3 +81,19 @@ void scan(int n, const long *x, long *y) { long s = 0; for (int t = 0; t < n; t+
     loops = json.loads(loopwright(tmp_path, "explain", "a.cpp", "--json").stdout)["loops"]
     named = [set(re.findall(r"loop (\w+)", " ".join(entry["steps"]))) for entry in loops]
     assert named == [{"row_1"}, {"body"}, {"t"}]
+
+
+def test_a_step_has_lines_where_its_loop_has_a_namesake_and_a_break_gets_its_own_hint(tmp_path):
+    source = """\
+void twice(int n, int steps, double *x, double *y, const int *at) {
+    for (int t = 0; t < steps; t++) {
+        for (int i = 0; i < n; i++) y[i] = x[at[i]] * 2;
+        for (int i = 1; i < n; i++) x[at[i]] = x[at[i - 1]] * y[i];
+    }
+}
+int until(int n, const int *x) { int s = 0; for (int i = 0; i < n; i++) if ((s = s * 3 + x[i]) > 9) break; return s; }
+"""
+    write(tmp_path, {"a.c": source})
+    text = loopwright(tmp_path, "explain", "a.c").stdout
+    assert "loop i runs on all cores (line 3)" in text
+    assert "find the end first" in text.partition("[uncounted]")[2]

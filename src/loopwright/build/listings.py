@@ -17,6 +17,8 @@ class Listing:
     flags: Mapping[Source, tuple[Flag, ...]]
     """For each source that it lists."""
     notes: tuple[str, ...] = ()
+    is_named: bool = True
+    """The user asked for it."""
 
 
 def database_at(choice: str) -> Path:
@@ -50,7 +52,7 @@ def listing_near(sources: Sequence[Source], warnings: list[str]) -> Listing | No
             continue
         if listing.flags:
             note = f"using the flags in {database}; `--compile-commands none` leaves them out"
-            return replace(listing, notes=(note, *listing.notes))
+            return replace(listing, notes=(note, *listing.notes), is_named=False)
     return None
 
 

@@ -135,7 +135,7 @@ def _with_listing(project: Project, listing: Listing, announce: Announce) -> Pro
     unlisted = [f"{listing.database} does not list {it.name}" for it in project.sources if it not in listing.flags]
     flags = {source: tuple(it for it in listing.flags.get(source, ()) if not it.links) for source in project.sources}
     try:
-        screening = screen(flags, project.line.compile_flags, project.compiler, announce)
+        screening = screen(flags, project.line.compile_flags, project.compiler, announce, listing.is_named)
     except InputError as error:
         raise InputError("\n  ".join([str(error), *unlisted, *listing.notes])) from None
     libraries = dict.fromkeys(it for source in screening.flags for it in listing.flags.get(source, ()) if it.links)

@@ -31,19 +31,25 @@ class _Verdict:
 
 
 def screen(
-    flags: Mapping[Source, tuple[Flag, ...]], added: Sequence[Flag], compiler: Compiler, announce: Announce
+    flags: Mapping[Source, tuple[Flag, ...]],
+    added: Sequence[Flag],
+    compiler: Compiler,
+    announce: Announce,
+    may_leave_out: bool,
 ) -> Screening:
     """`added` are the user's own flags. It is an error if nothing compiles."""
     jobs = [partial(_verdict, source, own, added, compiler) for source, own in flags.items()]
     verdicts = dict(zip(flags, tallied(jobs, "Checking", announce), strict=True))
-    problems = [f"{source.name} is left out: {it.problem}" for source, it in verdicts.items() if it.problem]
-    warnings = problems[:_MOST_NAMED]
+    problems = {source: it.problem for source, it in verdicts.items() if it.problem}
+    is_fatal = len(problems) == len(flags) or bool(problems and not may_leave_out)
+    warnings = [f"{source.name}{'' if is_fatal else ' is left out'}: {why}" for source, why in problems.items()]
+    del warnings[_MOST_NAMED:]
     if len(problems) > _MOST_NAMED:
-        warnings.append(f"{len(problems) - _MOST_NAMED} more sources are left out")
-    if any(_MISSING_HEADER.search(problem) for problem in problems):
+        warnings.append(f"{len(problems) - _MOST_NAMED} more sources do not compile")
+    if any(_MISSING_HEADER.search(problem) for problem in problems.values()):
         warnings.append("if the build generates the missing files, run it first")
-    if len(problems) == len(flags):
-        raise InputError("\n  ".join([f"{compiler.command[0]} can build none of the sources:", *warnings]))
+    if is_fatal:
+        raise InputError("\n  ".join([f"{compiler.command[0]} cannot build this:", *warnings]))
     if unknown := dict.fromkeys(name for it in verdicts.values() for name in it.unknown):
         warnings.insert(0, f"leaving out flags that {compiler.command[0]} does not know: {' '.join(unknown)}")
     kept = {source: _without(it.unknown, flags[source]) for source, it in verdicts.items() if not it.problem}

@@ -9,6 +9,7 @@ from loopwright.ir.statement import Statement
 from loopwright.ir.tree import assignments
 from loopwright.optimiser.choices import Chooser, switches_of
 from loopwright.optimiser.findings import Finding, NearMiss
+from loopwright.optimiser.namesakes import places_of_steps
 from loopwright.optimiser.regions import Refusal, Region, nests_in
 from loopwright.options import VARIANTS
 from loopwright.source import syntax as s
@@ -77,6 +78,7 @@ def _optimised(loop: s.Loop, number: int, region: Region, function: s.Function) 
         algorithms,
         place_of(region.span),
         steps or ("runs as it was written, in one kernel with its neighbours",),
+        step_places=places_of_steps(own, gains.loops, loop.span),
         code="partial-sum" if observed else "",
         reason=observed,
         similar=similar,

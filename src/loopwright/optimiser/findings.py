@@ -97,6 +97,8 @@ class Finding:
     """The kernel's name in the trace, such as `solver.c:41`. Neighbouring nests may share one."""
     steps: tuple[str, ...] = ()
     """What was done, in phrases such as "loop i runs on all cores"."""
+    step_places: tuple[tuple[str, tuple[Place, ...]], ...] = ()
+    """Where the loops of a step are, if the nest has others of the same name."""
     code: str = ""
     reason: str = ""
     hint: str = ""

@@ -22,8 +22,10 @@ def uncounted(nodes: Iterable[Node]) -> Declined | None:
     loop = next((node for node in walk(nodes) if isinstance(node, Loop | Repeat)), None)
     if loop is None:
         return None
-    ends_early = isinstance(loop, Loop) and any(isinstance(node, Break) for node in walk(loop.body))
-    reason = "it may end early" if ends_early else "its number of iterations is not known when it starts"
+    if isinstance(loop, Loop) and any(isinstance(node, Break) for node in walk(loop.body)):
+        hint = "if it does work that the test does not depend on, find the end first and do that work in a second loop"
+        return Declined("uncounted", loop.span, "it may end early", hint)
+    reason = "its number of iterations is not known when it starts"
     return Declined("uncounted", loop.span, reason, "count with an integer that moves by a fixed step to a fixed bound")
 
 

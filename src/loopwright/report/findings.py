@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rich.text import Text
 
-from loopwright.optimiser.findings import Finding, Occurrence
+from loopwright.optimiser.findings import Finding, Occurrence, Place
 from loopwright.report.excerpt import excerpt
 from loopwright.report.terminal import counted, printable
 
@@ -77,7 +77,8 @@ def _optimised(finding: Finding) -> Iterator[Text]:
     algorithms = f" as {', '.join(finding.algorithms)}" if finding.algorithms else ""
     yield Text.assemble((f"{place(finding)}: ", "bold"), (f"optimised{algorithms}", "green"), _where(finding))
     for step in finding.steps:
-        yield Text(f"  - {printable(step)}")
+        places = dict(finding.step_places).get(step)
+        yield Text(printable(f"  - {step} ({_places(places, finding.span.path)})" if places else f"  - {step}"))
     for occurrence in finding.hierarchy:
         yield from _tree(occurrence, finding.span.path, 1)
     if finding.reason and all(finding.reason != miss.difference for miss in finding.similar):
@@ -86,13 +87,17 @@ def _optimised(finding: Finding) -> Iterator[Text]:
 
 
 def _tree(occurrence: Occurrence, path: Path, depth: int) -> Iterator[Text]:
-    files = (
-        _lines([each.line for each in places]) + ("" if file == path else f" of {file}")
-        for file, places in groupby(occurrence.places, key=lambda each: each.path)
-    )
-    yield Text.assemble("  " * depth, (printable(occurrence.algorithm), "green"), printable(f": {'; '.join(files)}"))
+    where = printable(f": {_places(occurrence.places, path)}")
+    yield Text.assemble("  " * depth, (printable(occurrence.algorithm), "green"), where)
     for part in occurrence.built_from:
         yield from _tree(part, path, depth + 1)
+
+
+def _places(places: Sequence[Place], path: Path) -> str:
+    return "; ".join(
+        _lines([each.line for each in group]) + ("" if file == path else f" of {file}")
+        for file, group in groupby(places, key=lambda each: each.path)
+    )
 
 
 def _lines(numbers: Sequence[int]) -> str:
