@@ -1,0 +1,1 @@
+"""How long Loopwright takes to compile, and in how much memory."""
