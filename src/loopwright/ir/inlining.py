@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from loopwright.ir.expr import Symbol
 from loopwright.ir.rewrite import replacement
-from loopwright.ir.tree import Assign, Block, Node, rewritten_block
+from loopwright.ir.tree import Assign, Block, Node, rewritten_block, walk
+
+HEAVIEST = 1000
+"""Each value that is used twice may double the size of the statement."""
 
 
 def as_one_statement(body: Block, counters: set[Symbol]) -> Node | None:
@@ -17,4 +20,6 @@ def as_one_statement(body: Block, counters: set[Symbol]) -> Node | None:
         if node.target.array.extents or node.written & last.written or changes_midway:
             return None
         (last,) = rewritten_block((last,), replacement({node.target: node.value}))
+        if any(expr.weight > HEAVIEST for each in walk((last,)) for expr in each.expressions):
+            return None
     return last

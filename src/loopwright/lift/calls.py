@@ -71,7 +71,7 @@ class Calls:
         directives = () if call.function.system else self._unit.directives(call.function)
         definition = helper_with_breaks(helper_on_one_thread(definition, directives))
         self.directives += directives
-        if not call.function.system and any(isinstance(node, s.Loop) for node in s.walk(definition.body)):
+        if not call.function.system and any(isinstance(node, s.Loop) for node in definition.nodes):
             self.inlined[call.function] = None
         has_result = isinstance(call, s.Call) and call.type.kind != "void"
         with self._scopes.inside(call, definition):

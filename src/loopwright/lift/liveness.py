@@ -24,8 +24,8 @@ class _Exits:
 
 class Liveness:
     def __init__(self, definition: s.Definition) -> None:
-        nodes = list(s.walk(definition.body))
-        self._mentioned = mentions(definition.body)
+        nodes = definition.nodes
+        self._mentioned = frozenset(node.variable for node in nodes if isinstance(node, s.Name))
         self._addressed = frozenset(variable for node in nodes for variable in _addressed_by(node))
         self._after: dict[s.Stmt, Live] = {}
         self._heads: dict[s.Loop, Live] = {}
@@ -59,7 +59,7 @@ class Liveness:
         return self.escapes(variable) or variable in self._heads.get(loop, self._mentioned)
 
     def _before(self, statement: s.Stmt, after: Live, exits: _Exits) -> Live:
-        self._after[statement] = after = after | exits.always
+        self._after[statement] = after = _union(after, exits.always)
         match statement:
             case s.Block(statements=statements):
                 for inner in reversed(statements):
@@ -117,12 +117,12 @@ class Liveness:
                 return self._before_expr(value, after - {variable}, exits)
             case s.Binary(op=",", left=left, right=right):
                 return self._before_expr(left, self._before_expr(right, after, exits), exits)
-        live = after | mentions(expr)
+        live = _union(after, mentions(expr))
         blocks, calls = _beyond_arithmetic(expr)
         for block in blocks:
             live |= self._before(block, live, exits)
         if calls:
-            self._at_calls |= live | exits.always
+            self._at_calls = _union(_union(self._at_calls, live), exits.always)
         return live
 
     def _head(self, loop: s.Loop, after: Live, exits: _Exits) -> Live:
@@ -142,6 +142,11 @@ class Liveness:
                 self._heads[loop] = head
                 return head
             head |= new
+
+
+def _union(many: Live, few: Live) -> Live:
+    """The same object where nothing is new, which in a long function saves most of the memory."""
+    return many if few <= many else many | few
 
 
 @lru_cache(maxsize=256)

@@ -55,7 +55,7 @@ def _attempt(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], hin
     scopes = Scopes(store, definition, statements[0].span, unit, is_threaded)
     memory = Memory(store, hindsight)
     runner = Statements(scopes, memory, unit)
-    for variable, value in constants_before(definition.body, statements).items():
+    for variable, value in constants_before(definition, statements).items():
         if not (scopes.liveness.escapes(variable) or scopes.is_threaded):
             runner.expressions.initialise(scopes.place_of(variable, value.span), variable.type, value)
     runner.run(statements)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import lru_cache
 
 from loopwright.ir.affine import is_fixed
 from loopwright.ir.expr import Poly
@@ -92,14 +92,12 @@ class Scopes:
             return False
         if not self.calls:
             return True
-        local = [*self._host.parameters, *(n.variable for n in s.walk(self._host.body) if isinstance(n, s.Declare))]
-        return variable.storage == "global" and all(other.name != variable.name for other in local)
+        return variable.storage == "global" and variable.name not in _local_names(self._host)
 
-    @cached_property
+    @property
     def may_have_room(self) -> bool:
         """Whether the function gives any vector room to grow into."""
-        calls = (node.function for node in s.walk(self._host.body) if isinstance(node, s.Call))
-        return any(each.name in ("reserve", "clear") for each in calls)
+        return not _callees(self._host).isdisjoint(("reserve", "clear"))
 
     def is_needed_after(self, statement: s.Stmt, owner: Object) -> bool:
         if not owner.variable or owner.calls != self.calls or (owner.outside and self.is_threaded):
@@ -110,3 +108,14 @@ class Scopes:
         if not owner.variable or owner.calls != self.calls or (owner.outside and self.is_threaded):
             return True
         return self.liveness.between_iterations(loop, owner.variable)
+
+
+@lru_cache(maxsize=16)
+def _local_names(host: s.Definition) -> frozenset[str]:
+    declared = (node.variable for node in host.nodes if isinstance(node, s.Declare))
+    return frozenset(each.name for each in (*host.parameters, *declared))
+
+
+@lru_cache(maxsize=16)
+def _callees(host: s.Definition) -> frozenset[str]:
+    return frozenset(node.function.name for node in host.nodes if isinstance(node, s.Call))

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from loopwright.lift.liveness import mentions
 from loopwright.source import syntax as s
 
 
-def constants_before(body: s.Block, region: Sequence[s.Stmt]) -> dict[s.Variable, s.Constant]:
+def constants_before(host: s.Definition, region: Sequence[s.Stmt]) -> dict[s.Variable, s.Constant]:
     """Only variables that the region itself changes. They hold these values unless something else can reach them."""
-    siblings = next((n.statements for n in s.walk(body) if isinstance(n, s.Block) and region[0] in n.statements), ())
-    before = siblings[: siblings.index(region[0])] if siblings else ()
+    siblings, position = _positions(host).get(region[0], ((), 0))
     changed = {
         node.target.variable
         for statement in region
@@ -19,7 +19,7 @@ def constants_before(body: s.Block, region: Sequence[s.Stmt]) -> dict[s.Variable
         if isinstance(node, s.Assign | s.Step) and isinstance(node.target, s.Name)
     }
     found: dict[s.Variable, s.Constant] = {}
-    for statement in _backwards(before):
+    for statement in _backwards(siblings[:position]):
         match statement:
             case s.Declare(variable=variable, value=s.Constant() as value):
                 is_set = variable.storage == "automatic"
@@ -33,6 +33,13 @@ def constants_before(body: s.Block, region: Sequence[s.Stmt]) -> dict[s.Variable
         if is_set and variable in changed and variable.type.kind == "int" and not variable.type.volatile:
             found.setdefault(variable, value)
     return found
+
+
+@lru_cache(maxsize=16)
+def _positions(host: s.Definition) -> dict[s.Stmt, tuple[Sequence[s.Stmt], int]]:
+    """For each statement in braces, all of those and its place among them."""
+    blocks = (node.statements for node in reversed(host.nodes) if isinstance(node, s.Block))
+    return {statement: (block, n) for block in blocks for n, statement in enumerate(block)}
 
 
 def _backwards(statements: Sequence[s.Stmt]) -> Iterator[s.Stmt]:

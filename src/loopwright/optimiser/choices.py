@@ -91,7 +91,7 @@ class Chooser:
         """For each loop, what bears on it, the last word last."""
         if function not in self._says:
             definition = function.definition()
-            nodes = list(s.walk(definition.body)) if definition else []
+            nodes = definition.nodes if definition else ()
             loops = [node for node in nodes if isinstance(node, s.Loop)]
             self._numbers |= {loop: number for number, loop in enumerate(loops, 1)}
             says = self._says[function] = {loop: [] for loop in loops}

@@ -26,21 +26,21 @@ _LOOP = re.compile(rb"\b(?:for|while|%s)\s*\(" % "|".join(sorted(ALGORITHMS)).en
 _EXPLICIT = re.compile(rb"(?P<other>\bextern\s+|(?:\.|->|::)\s*)?\btemplate\s+[\w:]")
 
 
-def functions_with_loops(places: Places, macros: Macros, has_lambdas: bool) -> list[Cursor]:
+def functions_with_loops(places: Places, macros: Macros, is_cpp: bool) -> list[Cursor]:
     """The main file's, and those of headers and templates that it reaches. In source order, the main file first."""
     main = places.unit.main_file
     written = [cursor for cursor in places.declarations(main) if not _in_template(cursor)]
     found = [cursor for cursor in written if cursor.kind in FUNCTIONS and _has_loop(cursor, places, macros)]
     headers = [file for file in places.user_files if file != main and _LOOP.search(places.text(file))]
-    if headers or b"template" in places.text(main) or any(cursor.kind in TEMPLATES for cursor in written):
+    if headers or (is_cpp and (b"template" in places.text(main) or any(it.kind in TEMPLATES for it in written))):
         exported = (cursor for file in headers for cursor in places.declarations(file) if _is_exported(cursor))
         roots = [cursor for cursor in written if cursor.kind in (*FUNCTIONS, Kind.VARIABLE, Kind.FIELD)]
-        reachable = chain(_reached(roots, list(exported)), _reached([], _instantiations(places)))
+        reachable = chain(_reached(roots, list(exported)), _reached([], _instantiations(places) if is_cpp else []))
         reached = {cursor.key: cursor for cursor in islice(reachable, MOST_REACHED)}.values()
         looping = [cursor for cursor in reached if not is_closure(cursor.parent) and _holds_loops(cursor)]
         found += filter(places.in_main_file, looping)
         found += [cursor for cursor in looping if not places.in_main_file(cursor)][:MOST_FROM_HEADERS]
-    if has_lambdas:
+    if is_cpp:
         found += [body for cursor in found if not cursor.template for body in _lambdas(cursor, places)]
 
     def place(cursor: Cursor) -> tuple[int, int]:

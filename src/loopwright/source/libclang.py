@@ -13,6 +13,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_longlong, c_size_t, c_uint, c_ulonglong, c_void_p
 from functools import cache
 from importlib.util import find_spec
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -139,14 +140,16 @@ class Location(ctypes.Structure):
 
 class Extent(ctypes.Structure):
     _fields_ = (("manager", c_void_p), ("options", c_void_p), ("first", c_uint), ("last", c_uint))
+    first: int
+    last: int
 
     @property
     def start(self) -> Location:
-        return _location("getRangeStart", self)
+        return Location(self.manager, self.options, self.first)
 
     @property
     def end(self) -> Location:
-        return _location("getRangeEnd", self)
+        return Location(self.manager, self.options, self.last)
 
     def same(self, other: Extent) -> bool:
         return bool(_int("equalRanges", self, other))
@@ -420,11 +423,11 @@ class Cursor(ctypes.Structure):
         """Private or protected."""
         return _int("getCXXAccessSpecifier", self) > 1
 
-    @property
-    def is_function_like_macro(self) -> bool:
-        """libclang's own answer is wrong for a macro that was later undefined."""
-        found = self._tokens(self.extent)
-        return len(found) > 1 and found[1][0] == "(" and found[1][1].raw == found[0][1].raw + len(found[0][0].encode())
+    def macro(self) -> tuple[list[bytes], bool]:
+        """Its tokens, and whether it is function-like: libclang's answer is wrong if it was later undefined."""
+        found = self._tokens(self.extent, located=2)
+        words = [os.fsencode(spelling) for spelling, _ in found]
+        return words, words[1:2] == [b"("] and found[1][1].raw == found[0][1].raw + len(words[0])
 
     def value(self) -> int | float | None:
         """What Clang folds this to. It ignores side effects: `(i++, 4)` gives 4."""
@@ -470,17 +473,19 @@ class Cursor(ctypes.Structure):
         return {token[0].strip("_") for token in tokens if token}
 
     def tokens(self) -> list[bytes]:
-        return [os.fsencode(spelling) for spelling, _ in self._tokens(self.extent)]
+        return [os.fsencode(spelling) for spelling, _ in self._tokens(self.extent, located=0)]
 
     def token_at(self, location: Location) -> tuple[str, Location] | None:
         """The token at `location` and where it is spelled, which may be in a macro's definition."""
-        return next(iter(self._tokens(_function("getRange", Extent)(location, location))), None)
+        return next(iter(self._tokens(_function("getRange", Extent)(location, location), located=1)), None)
 
-    def _tokens(self, extent: Extent) -> list[tuple[str, Location]]:
+    def _tokens(self, extent: Extent, located: int) -> list[tuple[str, Location]]:
+        """Only so many of the first get their real locations."""
         unit, array, count = c_void_p(self.unit), POINTER(_Token)(), c_uint()
         _function("tokenize", None)(unit, extent, byref(array), byref(count))
         tokens = [token for token in array[: count.value] if _int("getTokenKind", token) != _COMMENT] if array else []
-        found = [(_text("getTokenSpelling", unit, t), _location("getTokenLocation", unit, t)) for t in tokens]
+        places = chain((_location("getTokenLocation", unit, token) for token in tokens[:located]), repeat(Location()))
+        found = [(_text("getTokenSpelling", unit, token), at) for token, at in zip(tokens, places, strict=False)]
         _function("disposeTokens", None)(unit, array, count)
         return found
 

@@ -13,7 +13,7 @@ from loopwright.source.kinds import Kind
 from loopwright.source.libclang import Cursor
 from loopwright.source.places import Places
 from loopwright.source.syntax import Span
-from loopwright.source.tokens import spellings, tokens
+from loopwright.source.tokens import Token, spellings, tokens
 
 
 class Use(NamedTuple):
@@ -45,6 +45,7 @@ class Macros:
         self._places = places
         self._record = [cursor for cursor in top_level if cursor.kind in (Kind.MACRO_DEFINITION, Kind.MACRO_USE)]
         self._macros: dict[int, Macro] = {}
+        self._undefs: dict[int, dict[bytes, list[Token]]] = {}
         self._uses: dict[int, list[Use]] = {}
 
     @cached_property
@@ -59,9 +60,9 @@ class Macros:
     def _macro(self, index: int) -> Macro:
         if index not in self._macros:
             cursor = self._record[index]
-            name, *body = cursor.tokens()
+            (name, *body), is_function_like = cursor.macro()
             parameters = None
-            if cursor.is_function_like_macro and b")" in body:
+            if is_function_like and b")" in body:
                 parameters, body = tuple(body[1 : body.index(b")")]), body[body.index(b")") + 1 :]
             self._macros[index] = Macro(name, parameters, tuple(body), not cursor.location.in_system_header)
         return self._macros[index]
@@ -79,21 +80,30 @@ class Macros:
         defined, file = self._places.span(definition), self._places.file(place.path)
         if self._places.precedes(place, defined):
             return False
-        before = (it for it in self._places.directives(file) if it.start < place.start and name in it.text)
-        for directive in reversed(list(before)):
-            if spellings(directive.text)[1:] == [b"undef", name] and self._places.is_live(file, directive.start):
+        for directive in reversed(self._undefinitions(file).get(name, ())):
+            if directive.start < place.start and self._places.is_live(file, directive.start):
                 is_restored = b"pop_macro" in self._places.text(file)
                 return is_restored or not self._places.precedes(defined, replace(place, start=directive.start))
         return True
 
+    def _undefinitions(self, file: int) -> dict[bytes, list[Token]]:
+        if file not in self._undefs:
+            found = self._undefs[file] = {}
+            for directive in self._places.directives(file):
+                match spellings(directive.text)[1:] if b"undef" in directive.text else None:
+                    case [b"undef", bytes(name)]:
+                        found.setdefault(name, []).append(directive)
+        return self._undefs[file]
+
     def closure(self, spellings: Iterable[bytes]) -> set[bytes]:
         """`spellings`, and every token that any definition of any macro among them could bring in, short of pasting."""
         found = set(spellings)
-        pending = list(found)
+        pending = [word for word in found if word in self._definitions]
         while pending:
             for macro in self.named(pending.pop()):
-                pending += macro.mentions - found
-                found |= macro.mentions
+                new = macro.mentions - found
+                pending += [word for word in new if word in self._definitions]
+                found |= new
         return found
 
     @cached_property
@@ -133,7 +143,8 @@ class Macros:
     def expanded_in(self, file: int, start: int, end: int) -> list[Macro]:
         """The definitions that a range of a file relies on, at any depth, in order of appearance."""
         text, uses = self._places.text(file), self._all_uses.get(file, [])
-        pending = [(next(tokens(text, use.start)).text, at) for use, at in uses if start <= use.start < end]
+        first, last = (bisect_left(uses, offset, key=lambda entry: entry[0].start) for offset in (start, end))
+        pending = [(next(tokens(text, use.start)).text, at) for use, at in uses[first:last]]
         found: dict[int, Macro] = {}
         for name, at in pending:  # grows on the way
             index = max((index for index in self._definitions.get(name, ()) if index < at), default=None)

@@ -16,6 +16,7 @@ from loopwright.source.openmp import Directives, directives_of
 from loopwright.source.places import Places
 from loopwright.source.pragmas import Pragma, Pragmas
 from loopwright.source.preprocessor import Preprocessor
+from loopwright.source.span_index import SpanIndex
 from loopwright.source.tokens import directive_name, spellings, tokens
 from loopwright.source.views import Views, same_group
 
@@ -31,10 +32,10 @@ _MACRO = "a macro makes more than these statements, or hides where they begin or
 class Outline:
     """What encloses what in one function."""
 
-    def __init__(self, function: s.Function, body: s.Block) -> None:
+    def __init__(self, function: s.Function, definition: s.Definition) -> None:
         self.function = function
-        self.body = body
-        nodes = list(s.walk(body))
+        self.body = body = definition.body
+        nodes = definition.nodes
         self.parents = {child: parent for parent in nodes for child in s.children(parent)}
         written = (node for node in reversed(nodes) if isinstance(node, s.Stmt) and _is_written(node))
         self.outermost = {node.span.start: node for node in written if node.span.path == body.span.path}
@@ -69,12 +70,13 @@ class Obstacles:
         self._places = places
         self._macros = macros
         self._dialect = dialect
-        self._functions = functions
+        self._functions = SpanIndex((each.span, each) for each in functions)
         self._preprocessor = Preprocessor(self._places, macros, dialect, text)
         self._views = Views(self._places, self._preprocessor, dialect)
         self.pragmas = Pragmas(self._places, macros, self._preprocessor, dialect.openmp)
         self._outlines: dict[s.Function, Outline | None] = {}
         self._directives: dict[s.Function, Directives] = {}
+        self._meanings: dict[s.Function, str | None] = {}
         self._verdicts: dict[s.Function, str | None] = {}
 
     def obstacle(self, first: s.Stmt, last: s.Stmt, start: int | None = None) -> str | None:
@@ -103,7 +105,7 @@ class Obstacles:
         for pragma in self.pragmas.within(function.span):
             if pragma.is_parallel and (why := self.directives(function).objection(pragma, 0)) is not None:
                 return _holding(pragma, why)
-        if any(pragma.starts(f"weak {function.name}") for pragma in self.pragmas.anywhere()):
+        if any(pragma.starts(f"weak {function.name}") for pragma in self._weak):
             return "#pragma weak lets another definition replace it"
         return self._of_meaning(function) or self._of_lines(function.span)
 
@@ -112,7 +114,7 @@ class Obstacles:
             pragmas = [each for each in self.pragmas.within(function.span) if each.starts("omp")]
             subjects: dict[Pragma, s.Stmt] = {}
             if pragmas and (definition := function.definition()):
-                outline = Outline(function, definition.body)
+                outline = Outline(function, definition)
                 for pragma in pragmas:
                     following = outline.outermost.get(outline.next_statement(pragma.offset) or -1)
                     if pragma.starts("omp barrier"):
@@ -167,19 +169,22 @@ class Obstacles:
         )
 
     def _outline_of(self, statement: s.Stmt) -> Outline | None:
-        place = statement.span
-        for function in self._functions:
-            if function.span.start <= place.start <= function.span.end and function.span.path == place.path:
-                if function not in self._outlines:
-                    definition = function.definition()
-                    self._outlines[function] = Outline(function, definition.body) if definition else None
-                outline = self._outlines[function]
-                if outline and (statement in outline.parents or statement is outline.body):
-                    return outline
+        for function in self._functions.around(statement.span):
+            if function not in self._outlines:
+                definition = function.definition()
+                self._outlines[function] = Outline(function, definition) if definition else None
+            outline = self._outlines[function]
+            if outline and (statement in outline.parents or statement is outline.body):
+                return outline
         return None
 
     def _of_meaning(self, function: s.Function) -> str | None:
         """What may make the compiled function differ from its tree."""
+        if function not in self._meanings:
+            self._meanings[function] = self._find_of_meaning(function)
+        return self._meanings[function]
+
+    def _find_of_meaning(self, function: s.Function) -> str | None:
         if self._places.file(function.span.path) not in self._places.user_files:
             return self._views.doubt(function.span)
         if mode := self.pragmas.mode(function.span):
@@ -200,16 +205,22 @@ class Obstacles:
         if self._head(outline.function) & {b"constexpr", b"consteval"}:
             return "its function is constexpr"
         span = outline.body.span
-        reachable = self._macros.closure(spellings(self._text_of(span)[span.start : span.end]))
-        if "__cplusplus" in self._dialect.predefined and reachable & _COROUTINE:
+        is_cpp, in_header = "__cplusplus" in self._dialect.predefined, span.path != self._places.main
+        text = self._text_of(span)[span.start : span.end] if is_cpp or in_header else b""
+        reachable = self._macros.closure(spellings(text))
+        if is_cpp and reachable & _COROUTINE:
             return "its function is a coroutine"
-        if span.path != self._places.main and b"_Pragma" in reachable:
+        if in_header and b"_Pragma" in reachable:
             return "its function is in a header, and a macro gives it pragmas"
         return self._offloading or self._of_meaning(outline.function)
 
     def _text_of(self, span: s.Span) -> bytes:
         """The whole file."""
         return self._places.text(self._places.file(span.path))
+
+    @cached_property
+    def _weak(self) -> list[Pragma]:
+        return [pragma for pragma in self.pragmas.anywhere() if pragma.starts("weak")]
 
     @cached_property
     def _offloading(self) -> str | None:
@@ -251,7 +262,7 @@ class Obstacles:
 
     def _of_directives(self, span: s.Span) -> str | None:
         file = self._places.file(span.path)
-        inside = [directive for directive in self._places.directives(file) if span.start <= directive.start < span.end]
+        inside = self._places.directives_in(file, span.start, span.end)
         if not same_group(inside):
             return "it begins and ends in different groups of an #if"
         live = (directive for directive in inside if self._places.is_live(file, directive.start))

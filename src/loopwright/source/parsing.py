@@ -33,6 +33,8 @@ _ERRNO = re.compile(
     rb"\b(?:errno|perror|__errno_location|math_errhandling|fe(?:clear|raise|test|hold|enable|disable|get)except"
     rb"|fe[gs]et(?:round|env|exceptflag)|feupdateenv)\b(?!\.h)"
 )
+_ERRNO_STEMS = (b"errno", b"perror", b"errhandling", b"except", b"etround", b"etenv", b"updateenv")
+_MEMORY_STEMS = (b"capacity", b"operator", b"set_new_handler")
 _MEMORY = re.compile(rb"(?:\.|->|::)\s*capacity\s*\(|\boperator\s+new\b|\bset_new_handler\b")
 
 
@@ -79,8 +81,8 @@ def parse_file(
         text=text,
         language=language,
         functions=tuple(cursors),
-        reads_errno=any(_mentions(_ERRNO, places.text(file)) for file in places.user_files),
-        watches_memory=any(_mentions(_MEMORY, places.text(file)) for file in places.user_files),
+        reads_errno=any(_mentions(_ERRNO, _ERRNO_STEMS, places.text(file)) for file in places.user_files),
+        watches_memory=any(_mentions(_MEMORY, _MEMORY_STEMS, places.text(file)) for file in places.user_files),
         signed_wraps=how.signed_wraps,
         strict_aliasing=how.strict_aliasing,
         obstacle=obstacles.obstacle,
@@ -130,8 +132,9 @@ def _define_cpp(symbols: Symbols, function: Cursor, captures: Captures | None) -
     return Bodies(symbols, function, captures).definition()
 
 
-def _mentions(pattern: re.Pattern[bytes], text: bytes) -> bool:
-    return bool(pattern.search(text) and pattern.search(without_comments(text)))
+def _mentions(pattern: re.Pattern[bytes], stems: Sequence[bytes], text: bytes) -> bool:
+    """Looking for the plain `stems` first is many times faster, and one is in every match."""
+    return any(stem in text for stem in stems) and bool(pattern.search(text) and pattern.search(without_comments(text)))
 
 
 def _read(path: Path, text: bytes, how: Dialect) -> tuple[Invocation, Places]:

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
 from loopwright.source.kinds import FUNCTIONS, PREPROCESSING, RECORDS, Kind
-from loopwright.source.libclang import Cursor, Route, TranslationUnit
+from loopwright.source.libclang import Cursor, Extent, Route, TranslationUnit
+from loopwright.source.span_index import SpanIndex
 from loopwright.source.syntax import Span
 from loopwright.source.tokens import Token, directives, header_clauses, tokens
 
 T = TypeVar("T")
+_START = attrgetter("start")
+_RECENT_SPANS = 4096
 _EXPORTING = re.compile(rb"\b(?:constexpr|consteval|auto)\b")
 
 
@@ -29,7 +33,8 @@ class Places:
         self._texts: dict[int, bytes] = {0: b""}
         self._real_paths: dict[int, Path] = {}
         self._directives: dict[int, list[Token]] = {}
-        self._bodies: dict[int, list[Span]] = {}
+        self._bodies: dict[int, SpanIndex[Span]] = {}
+        self._recent: dict[tuple[int, int], Span] = {}
         self._use_ends: dict[tuple[int, int], int] = {}
 
     def path(self, file: int) -> Path:
@@ -52,6 +57,10 @@ class Places:
 
     def directives(self, file: int) -> list[Token]:
         return self._remembered(self._directives, file, lambda: directives(self.text(file)))
+
+    def directives_in(self, file: int, start: int, end: int) -> list[Token]:
+        found = self.directives(file)
+        return found[bisect_left(found, start, key=_START) : bisect_left(found, end, key=_START)]
 
     @staticmethod
     def _remembered(table: dict[int, T], file: int, compute: Callable[[], T]) -> T:
@@ -83,6 +92,10 @@ class Places:
     def _first_route(self) -> dict[int, Route]:
         return dict(reversed(self._routes))
 
+    @cached_property
+    def _last_route(self) -> dict[int, Route]:
+        return dict(sorted(self._routes))
+
     def is_rewritable(self, path: Path) -> bool:
         """Whether a file is the user's, has one meaning, and is read after the top of the main file."""
         file = self.file(path)
@@ -90,7 +103,7 @@ class Places:
 
     def precedes(self, one: Span, other: Span) -> bool:
         """Whether the compiler has certainly read `one` by the time that it comes to `other`."""
-        last = max((route for file, route in self._routes if file == self.file(one.path)), default=())
+        last = self._last_route.get(self.file(one.path), ())
         return (*last, one.start) < (*self._first_route.get(self.file(other.path), ()), other.start)
 
     @cached_property
@@ -116,16 +129,18 @@ class Places:
                 pending += reversed(cursor.children())
         return found
 
-    def bodies(self, file: int) -> list[Span]:
-        """The bodies of the functions in one of the user's files, where nothing outside can depend on them."""
+    def in_body(self, file: int, offset: int) -> bool:
+        """Whether a place in a user's file is in a function's body, where nothing outside can depend on it."""
 
-        def find() -> list[Span]:
+        def find() -> SpanIndex[Span]:
             functions = (c for c in self.declarations(file) if c.kind in FUNCTIONS and c.is_definition)
             # Other code can depend on a function's value in a constant expression, or on its deduced type.
             sealed = (c for c in functions if not _EXPORTING.search(self.text(file), *self._head(c)))
-            return [self.span(part) for function in sealed for part in function.children() if part.kind == Kind.BLOCK]
+            blocks = (part for function in sealed for part in function.children() if part.kind == Kind.BLOCK)
+            return SpanIndex((span, span) for span in map(self.span, blocks))
 
-        return self._remembered(self._bodies, file, find)
+        around = self._remembered(self._bodies, file, find).around(Span(self.path(file), offset, offset, 0))
+        return any(offset < body.end for body in around)
 
     def _head(self, function: Cursor) -> tuple[int, int]:
         return function.extent.start.expansion()[2], function.location.expansion()[2]
@@ -147,7 +162,16 @@ class Places:
         return cursor.location.expansion()[0] == self.unit.main_file
 
     def span(self, cursor: Cursor) -> Span:
+        """A third of all nodes are conversions, which have the text of their operands."""
         extent = cursor.extent
+        key = extent.first, extent.last
+        if (span := self._recent.get(key)) is None:
+            if len(self._recent) >= _RECENT_SPANS:
+                self._recent.clear()
+            span = self._recent[key] = self._span_of(extent)
+        return span
+
+    def _span_of(self, extent: Extent) -> Span:
         file, line, start = extent.start.expansion()
         last = extent.end
         end_file, _, end = last.expansion()

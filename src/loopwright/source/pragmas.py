@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,7 +85,9 @@ class Pragmas:
         file = self._places.file(span.path)
         if file not in self._places.user_files:
             return []
-        found = [pragma for pragma in self._in_file(file) if span.start <= pragma.offset < span.end]
+        pragmas = self._in_file(file)
+        first, last = (bisect_left(pragmas, end, key=lambda pragma: pragma.offset) for end in (span.start, span.end))
+        found = pragmas[first:last]
         if file != self._places.unit.main_file and self._operator_is_used:
             # Expansions are known only for the main file, so assume the worst.
             reachable = b" ".join(self._macros.closure(spellings(self._places.text(file)[span.start : span.end])))
@@ -136,7 +139,7 @@ class Pragmas:
             saved: list[Pragma | None] = []
             controls: list[Pragma | None] = []
             current = None
-            for pragma in self._in_file(file):
+            for pragma in self._about_modes[file]:
                 if file == home and pragma.offset >= function.end:
                     break
                 if pragma.starts("float_control ( pop") and controls and current and current.starts("float_control"):
@@ -152,11 +155,16 @@ class Pragmas:
                 return current
         return None
 
+    @cached_property
+    def _about_modes(self) -> dict[int, list[Pragma]]:
+        phrases = (*_MODES, "GCC push_options", "GCC pop_options")
+        return {file: [it for it in self._in_file(file) if it.starts(*phrases)] for file in self._places.user_files}
+
     def _is_private(self, file: int, pragma: Pragma, function: Span) -> bool:
         """Whether a pragma is inside some other function, and ends with it."""
         if self._places.path(file) == function.path and function.start <= pragma.offset < function.end:
             return False
-        return any(body.start <= pragma.offset < body.end for body in self._places.bodies(file))
+        return self._places.in_body(file, pragma.offset)
 
     @cached_property
     def _operator_is_used(self) -> bool:
@@ -165,7 +173,9 @@ class Pragmas:
             return True
         main = texts[self._places.user_files.index(self._places.unit.main_file)]
         uses = self._macros.uses(self._places.unit.main_file)
-        return b"_Pragma" in self._macros.closure({word for use in uses for word in words(main[slice(*use)])})
+        return b"_Pragma" in self._macros.closure(
+            {word for text in {main[slice(*use)] for use in uses} for word in words(text)}
+        )
 
     def _made_by(self, use: Use) -> list[Token]:
         expansion = self._preprocessor.expansion(use)

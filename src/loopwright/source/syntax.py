@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -95,6 +95,11 @@ class Definition:
     body: Block
     unseen: frozenset[Variable] = frozenset()
     """Variables that are used where the tree does not show it: in array lengths and in static initialisers."""
+
+    @cached_property
+    def nodes(self) -> tuple[Expr | Stmt, ...]:
+        """All in the body, parents first."""
+        return tuple(walk(self.body))
 
 
 @dataclass(frozen=True, eq=False)
@@ -307,14 +312,12 @@ class Other(Stmt):
 
 def children(parent: Expr | Stmt) -> list[Expr | Stmt]:
     """The nodes directly inside `parent`, in source order."""
-    if isinstance(parent, Aggregate):
-        return [value for _, value in parent.parts]
     found: list[Expr | Stmt] = []
     kind: type = type(parent)
     for name in _slots(kind):
         value = getattr(parent, name)
-        if isinstance(value, tuple):
-            found += value
+        if type(value) is tuple:
+            found += [part for _, part in value] if kind is Aggregate else value
         elif value is not None:
             found.append(value)
     return found
@@ -332,4 +335,4 @@ def walk(root: Expr | Stmt) -> Iterator[Expr | Stmt]:
     while pending:
         current = pending.pop()
         yield current
-        pending.extend(reversed(children(current)))
+        pending += children(current)[::-1]

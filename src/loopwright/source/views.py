@@ -21,13 +21,12 @@ from loopwright.source.quirks import quirks_in
 from loopwright.source.syntax import Span
 from loopwright.source.tokens import Token, code_only, directive_name, spellings, tokens
 
-_IDENTITY = re.compile(
-    rb"(?<![\w$])__(?=(?:clang(?:_[a-z_]+)?|llvm|GNUC(?:_MINOR|_PATCHLEVEL)?|GNUG|VERSION|BIGGEST_ALIGNMENT)__\b)"
-)
+_WHO = rb"(?=(?:clang(?:_[a-z_]+)?|llvm|GNUC(?:_MINOR|_PATCHLEVEL)?|GNUG|VERSION|BIGGEST_ALIGNMENT)__\b)"
+_IDENTITY = re.compile(rb"__(?<![\w$]__)" + _WHO)  # a pattern that starts with plain text is found much sooner
 _DISGUISE = b"_0"  # as long as what it replaces, so that no offset moves
 _SENSITIVE = re.compile(
-    rb"\b(?:" + _IDENTITY.pattern + rb"\w+|__has_(?:builtin|feature|extension|\w*attribute|warning)\b"
-    rb"|__GNUC_PREREQ\b|__cpp_\w+|__GXX_ABI_VERSION\b|__U?INT_FAST\w+|__HAVE_FLOAT\w+)"
+    rb"__(?<!\w__)(?:(?<!\$__)" + _WHO + rb"\w+|has_(?:builtin|feature|extension|\w*attribute|warning)\b"
+    rb"|GNUC_PREREQ\b|cpp_\w+|GXX_ABI_VERSION\b|U?INT_FAST\w+|HAVE_FLOAT\w+)"
 )
 _STANDARD = re.compile(rb"\b(?:__STDC_VERSION__|__cplusplus)\b")
 """Each compiler has a number of its own for a standard that was not yet published."""
@@ -119,7 +118,7 @@ class Views:
                 if name in (b"define", b"undef"):
                     tainted.update(_meaningful_macro(token))
                 elif name is None or name.startswith(b"include") or (name == b"pragma" and _matters(token)):
-                    found.append(Difference(group.file, token.start, self._in_function(group.file, token.start)))
+                    found.append(Difference(group.file, token.start, self._places.in_body(group.file, token.start)))
         for number, offset in quirks_in(texts, self._dialect):
             if self._places.is_live(file := self._places.user_files[number], offset):
                 found.append(Difference(file, offset, local=False))
@@ -149,10 +148,7 @@ class Views:
         for file in files:
             for match in pattern.finditer(code_only(self._places.text(file))):
                 if self._places.is_live(file, match.start()):
-                    yield Difference(file, match.start(), self._in_function(file, match.start()))
-
-    def _in_function(self, file: int, offset: int) -> bool:
-        return any(span.start <= offset < span.end for span in self._places.bodies(file))
+                    yield Difference(file, match.start(), self._places.in_body(file, match.start()))
 
 
 def _matters(pragma: Token) -> bool:
