@@ -79,9 +79,14 @@ def read_options(
     )
 
 
+def settings_choice(choice: str | None) -> str | None:
+    """What `--settings` says, here or in LOOPWRIGHT_FLAGS."""
+    return take_option("--settings", _usual_words())[0] if choice is None else choice
+
+
 def configuration_for(line: CommandLine, choice: str | None = None) -> Configuration | None:
     """One for the whole command, found from its first source. `choice` is the value of `--settings`."""
-    choice = take_option("--settings", _usual_words())[0] if choice is None else choice
+    choice = settings_choice(choice)
     return find_configuration(next((Path(each.name) for each in (*line.sources, *line.inputs)), None), choice)
 
 

@@ -3,11 +3,13 @@
 import json
 import sys
 from argparse import Namespace
+from dataclasses import replace
 
 from loopwright.build.settings import tuning_file, with_winners
 from loopwright.build.trial import experiment_on
 from loopwright.build.tuning import tune_program
 from loopwright.cli.given import options_of, project_of
+from loopwright.cli.outputs import output_of
 from loopwright.errors import InputError
 from loopwright.report import messages
 from loopwright.report.terminal import console, progress
@@ -24,6 +26,8 @@ def command(arguments: Namespace) -> int:
         raise InputError("--tune needs a file for its winners; leave out `--tuning none`, or name one")
     options = with_winners(options, file)
     project = project_of(arguments)
+    page = output_of("--html", arguments, project, options)
+    options = replace(options, details=bool(page))
     with (
         progress() as announce,
         experiment_on(project, options, arguments.program_words, arguments.timeout, announce) as experiment,
@@ -41,4 +45,8 @@ def command(arguments: Namespace) -> int:
         screen = console()
         for part in (*(tuning_text(tuning) if tuning else ()), *trial_text(trial)):
             screen.print(part)
+    if page:
+        from loopwright.report.page.document import page_of
+
+        page.write(page_of(project, trial.findings, trial.warnings, trial))
     return 0 if trial.match else RESULTS_DIFFER

@@ -17,6 +17,7 @@ _EXAMPLES = {
     "cc": "make CC=loopwright-cc",
     "c++": "loopwright c++ -O2 model.cpp -o model",
     "explain": "loopwright explain solver.c -Iinclude",
+    "studio": "loopwright studio solver.c -DN=2000 -- input.txt",
     "optimize": "loopwright optimize solver.c -o fast && make -C fast",
     "doctor": "loopwright doctor",
 }
@@ -25,6 +26,7 @@ _PURPOSES = {
     "cc": "a drop-in C compiler, also installed as loopwright-cc",
     "c++": "a drop-in C++ compiler, also installed as loopwright-c++",
     "explain": "say what each loop nest is, what was done to it, or why not",
+    "studio": "try choices for each loop in a browser, measure and verify them, and save them",
     "optimize": "write readable optimised sources and a Makefile that needs no Python",
     "doctor": "list the compilers and libraries that were found, and how to get the others",
 }
@@ -58,8 +60,8 @@ def parse(words: Sequence[str]) -> Namespace:
             commands["explain"].error("--program goes with --measure")
         if arguments.timeout != _TIMEOUT:
             commands["explain"].error("--timeout is an option of `run`, and of `explain --measure`")
-    if arguments.command != "run" and not measures and arguments.program_words:
-        commands[arguments.command].error("only `run` takes arguments after --, and `explain --measure`")
+    if arguments.command not in ("run", "studio") and not measures and arguments.program_words:
+        commands[arguments.command].error("only `run` takes arguments after --, and `studio` and `explain --measure`")
     return arguments
 
 
@@ -97,7 +99,8 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         )
         for name, purpose in _PURPOSES.items()
     }
-    for name, more in (("run", " [-- ARGS]"), ("explain", " [--measure [-- ARGS]]"), ("optimize", " -o DIR")):
+    endings = {"run": " [-- ARGS]", "explain": " [--measure [-- ARGS]]", "studio": " [-- ARGS]", "optimize": " -o DIR"}
+    for name, more in endings.items():
         parser = commands[name]
         parser.usage = f"loopwright {name} FILE... [FLAGS] [options]{more}"
         parser.description = f"{parser.description}\n{_FLAGS}"
@@ -113,7 +116,7 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         parser.add_argument(
             "--settings", metavar="FILE", help="read this instead of the nearest loopwright.toml; or none"
         )
-    for name in ("run", "explain", "optimize", "doctor"):
+    for name in ("run", "explain", "studio", "optimize", "doctor"):
         commands[name].add_argument(
             "--fp", metavar="MODE", help="`strict` keeps every bit of floating-point results; `default` may regroup"
         )
@@ -125,6 +128,7 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         )
     for name in ("run", "explain"):
         commands[name].add_argument("--json", action="store_true", help="print the report as JSON")
+        commands[name].add_argument("--html", metavar="FILE", help="also write the report as one self-contained page")
     commands["explain"].add_argument(
         "--rdf", metavar="FILE", help="write the concepts as an OWL ontology, and the findings as its instances"
     )
@@ -139,7 +143,7 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     commands["run"].add_argument(
         "--tune", action="store_true", help="time a few variants of each kernel, and keep the winners for later builds"
     )
-    for name in ("run", "explain"):
+    for name in ("run", "explain", "studio"):
         commands[name].add_argument(
             "--timeout",
             type=_seconds,
@@ -147,11 +151,21 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
             metavar="SECONDS",
             help=f"stop a run that takes longer (default {_TIMEOUT:g}; 0 for no limit)",
         )
+    commands["studio"].add_argument(
+        "--port", type=_port, default=0, metavar="N", help="listen on this port of 127.0.0.1, and not on any free one"
+    )
+    commands["studio"].add_argument("--no-browser", action="store_true", help="only print the address")
     commands["optimize"].add_argument("-o", "--output", required=True, metavar="DIR", help="the folder to write")
     commands["doctor"].add_argument(
         "--clear-cache", action="store_true", help="empty the cache first; the winners of tuning stay"
     )
     return top, commands
+
+
+def _port(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,5}", text) or int(text) > 65535:
+        raise ArgumentTypeError(f"`{text}` is not a port, which is a number up to 65535")
+    return int(text)
 
 
 def _seconds(text: str) -> float:

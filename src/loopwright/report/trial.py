@@ -13,6 +13,7 @@ from loopwright.report.findings import findings_json, place
 from loopwright.report.terminal import counted, printable
 
 _MOST_LISTED = 5
+_NONE_RAN = "No optimised loop ran, so this run says nothing about them."
 _VERDICTS = {
     "unchanged": ("No loop was optimised, so there is nothing to compare.", "bold yellow"),
     "identical": ("Results match exactly.", "bold green"),
@@ -59,7 +60,7 @@ def trial_text(trial: Trial) -> Iterator[Text | Table]:
         yield from (Text(printable(remark)) for remark in remarks)
         yield Text()
     if trial.verdict in ("identical", "rounding") and not ran:
-        yield Text("No optimised loop ran, so this run says nothing about them.", "bold yellow")
+        yield Text(_NONE_RAN, "bold yellow")
     else:
         yield _whole_program(trial)
     yield Text(*_VERDICTS[trial.verdict])
@@ -68,6 +69,15 @@ def trial_text(trial: Trial) -> Iterator[Text | Table]:
         yield Text("\nThe costliest loops that were left alone (`loopwright explain --measure` has the details):")
     for loop in trial.costliest[:_MOST_LISTED]:
         yield Text(printable(f"  {duration(loop.own_seconds or 0):>8}  {place(loop)} [{loop.code}] {loop.reason}"))
+
+
+def verdict_in_words(trial: Trial) -> str:
+    is_idle = trial.verdict in ("identical", "rounding") and not any(kernel.calls for kernel in trial.kernels)
+    return _NONE_RAN if is_idle else _VERDICTS[trial.verdict][0]
+
+
+def trial_remarks(trial: Trial) -> list[str]:
+    return [*_evidence(trial), *_kernel_remarks(trial), *trial.notes]
 
 
 def _kernel_json(kernel: KernelRecord) -> dict[str, object]:

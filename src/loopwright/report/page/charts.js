@@ -1,0 +1,80 @@
+// Measured times as bars. Each bar has its figure beside it, so the chart also reads as a table.
+
+const MOST_CHARTED = 12;
+
+function duration(seconds) {
+  const [scale, unit] = seconds >= 1 ? [1, "s"] : seconds >= 1e-3 ? [1e3, "ms"] : [1e6, "µs"];
+  const value = seconds * scale;
+  return `${value.toFixed(value < 10 ? 2 : value < 100 ? 1 : 0)} ${unit}`;
+}
+
+const percentage = (share) => (share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`);
+
+function speedUp({ original, optimised }) {
+  const ratio = original / optimised;
+  if (Math.abs(ratio - 1) < 0.05) return make("strong", "about the same");
+  if (ratio >= 1) return make("strong.faster", `${ratio.toFixed(1)}× as fast`);
+  return make("strong.slower", `${(1 / ratio).toFixed(1)}× as slow`);
+}
+
+const timeBar = (kind, label, fraction, figure) =>
+  make(
+    "div.measure",
+    make("span.label", label),
+    make("span.track", make(`span.fill.${kind}`, { "--fraction": fraction })),
+    make("span.figure", figure),
+  );
+
+/** `times` has `original` and perhaps `optimised` seconds; `longest` fills the track. */
+function comparison(title, times, longest = Math.max(times.original, times.optimised ?? 0)) {
+  return make(
+    "div.comparison",
+    make("div.caption", make("span", title), times.optimised > 0 && speedUp(times)),
+    timeBar("original", "original", times.original / longest, duration(times.original)),
+    times.optimised > 0 && timeBar("optimised", "optimised", times.optimised / longest, duration(times.optimised)),
+  );
+}
+
+const longestOf = (times) => Math.max(...times.flatMap((each) => [each.original, each.optimised ?? 0]));
+
+const verdictOf = (trial) =>
+  make(`p.verdict.${!trial.compared ? "neutral" : trial.match ? "match" : "mismatch"}`, trial.verdict);
+
+const remarksOn = (trial) => trial.remarks.map((remark) => make("p.quiet.remark", remark));
+
+const trialChart = (trial) =>
+  section("Whole program", verdictOf(trial), comparison(trial.baseline, trial), remarksOn(trial));
+
+function kernelChart(trial, loops, choose) {
+  const kernels = trial.kernels.slice(0, MOST_CHARTED);
+  const title = (kernel) => {
+    const loop = loops.find((each) => each.kernel === kernel.name);
+    return loop ? make("button.link", { onclick: () => choose(loop) }, kernel.label) : kernel.label;
+  };
+  return (
+    kernels.length > 0 &&
+    section(
+      kernels.length < trial.kernels.length ? `The ${kernels.length} costliest kernels` : "Kernels",
+      kernels.map((kernel) => comparison(title(kernel), kernel, longestOf(kernels))),
+      make("p.quiet", "Times are for the checked calls, which ran both ways on the same data."),
+    )
+  );
+}
+
+const shareBar = (loop, label, longest) =>
+  timeBar(loop.optimised ? "optimised" : "declined", label, loop.seconds / longest, duration(loop.seconds));
+
+function profileChart(loops, choose) {
+  const timed = loops.filter((loop) => loop.seconds > 0).sort((a, b) => b.seconds - a.seconds);
+  const row = (loop) =>
+    make(
+      "div.comparison",
+      make(
+        "div.caption",
+        make("button.link", { onclick: () => choose(loop) }, `${loop.function}, line ${loop.span.line}`),
+        loop.share !== null && make("strong", percentage(loop.share)),
+      ),
+      shareBar(loop, loop.optimised ? "optimised" : "left alone", timed[0].seconds),
+    );
+  return timed.length > 0 && section("Where the original spends its time", timed.slice(0, MOST_CHARTED).map(row));
+}

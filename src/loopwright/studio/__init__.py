@@ -1,0 +1,1 @@
+"""The page, served on loopback, with choices to try, measure and save."""
