@@ -96,11 +96,16 @@ def _shows_its_place(kernel: Kernel, vector: Appended, end: Cell) -> bool:
     if any(own & each and each - own for each in sources):
         return True
     for statement in kernel.body:
-        targets = {(each.array.base, each.offset * each.type.size) for each in writes((statement,))}
+        targets = {_place(each) for each in writes((statement,))}
         values = (part for node in walk((statement,)) for expr in node.expressions for part in expr.walk())
         if targets != {(end.base, end.offset)} and not own.isdisjoint(values):
             return True
     return False
+
+
+def _place(access: Access) -> tuple[Symbol | None, Poly]:
+    """Its base, and its distance from there in bytes. A temporary has neither yet."""
+    return access.array.base, ZERO if access.array.temporary else access.offset * access.type.size
 
 
 def _as_one_array(kernel: Kernel, vector: Appended, trail: Trail) -> Kernel:
@@ -108,7 +113,7 @@ def _as_one_array(kernel: Kernel, vector: Appended, trail: Trail) -> Kernel:
 
     y.push_back(b[i]); y[i] -= ...   ->   y[i] = b[i]; y[i] -= ...
     """
-    walked = (each.array for each in accesses(kernel.body) if not each.offset.invariant)
+    walked = (each.array for each in accesses(kernel.body) if not each.array.temporary and not each.offset.invariant)
     array = next((each for each in walked if each.base == vector.begin), None)
     if array is None:
         return kernel
