@@ -40,6 +40,23 @@ def test_the_schedule(findings, loops, step):
     assert any(step in each for each in found.steps), found
 
 
+@pytest.mark.parametrize(
+    ("inner", "sharing"),
+    [
+        ("for (int j = 0; j < m; j++) if (x[j] > 0) s += sin(x[j] * i);", "LW_BLOCKS"),
+        ("for (int j = 0; j < m; j++) if (j < i) s += sin(x[j] * i);", "LW_CYCLIC"),
+        ("for (int j = 0; j < lengths[i]; j++) s += sin(x[i] * j);", "LW_STOLEN"),
+        ("if (lengths[i]) for (int j = 0; j < m; j++) s += sin(x[j] * i);", "LW_STOLEN"),
+    ],
+)
+def test_rows_of_unequal_cost_are_balanced(tmp_path, inner, sharing):
+    path = tmp_path / "rows.c"
+    head = "void f(int n, int m, const int *lengths, const double *x, double *y)"
+    rows = f"for (int i = 0; i < n; i++) {{ double s = 0; {inner} y[i] = s; }}"
+    path.write_text(f"#include <math.h>\n{head} {{\n{rows}\n}}\n")
+    assert sharing in translate(path, [], ["gcc"], "c", Options(strict=True)).kernels
+
+
 def test_strict_arithmetic_calls_no_library(findings):
     (found,) = findings(PRODUCT + "c[i][j] += a[i][k] * b[k][j];", fp="strict")
     assert found.status == "optimized"

@@ -71,6 +71,12 @@ def test_exit_while_others_are_in_blas(workshop: Workshop, loops: tuple[Path, Pa
     assert row["library_calls"] >= 10
 
 
+def test_exit_while_others_are_in_llvms_openmp(workshop: Workshop, loops: tuple[Path, ...]) -> None:
+    harness.require("clang-19")
+    program = workshop.build("clang-19", "-fopenmp", workshop.compile("crowds.c"), *loops, "-lm")
+    assert fast_path(run(program, "exit_while_others_are_in_any_kernel", LOOPWRIGHT_FORCE="1"))[0] > 1
+
+
 def test_small_stacks_give_way(crowds: Path) -> None:
     outcome = run(crowds, "stacks_of_every_size")
     assert fast_path(outcome) == (4, True)
@@ -102,7 +108,7 @@ def test_checks_raise_no_false_alarm(workshop: Workshop, flags: tuple[str, ...],
 
 @pytest.mark.parametrize(
     ("megabytes", "expected"),
-    [(0, (1, False)), (12, (1, False)), (45, (1, False)), (150, (4, False)), (230, (4, True)), (2000, (4, True))],
+    [(0, (1, False)), (12, (1, False)), (45, (1, False)), (150, (4, False)), (400, (4, True)), (2000, (4, True))],
 )
 def test_little_memory(shortages: Path, megabytes: int, expected: tuple[int, bool]) -> None:
     outcome = run(shortages, "little_memory", MEGABYTES=str(megabytes), OMP_STACKSIZE="8M")
@@ -111,7 +117,12 @@ def test_little_memory(shortages: Path, megabytes: int, expected: tuple[int, boo
 
 @pytest.mark.parametrize(
     ("case", "expected"),
-    [("memory_runs_out_later", (4, True)), ("malloc_fails", (1, False)), ("malloc_fails_later", (1, True))],
+    [
+        ("memory_runs_out_later", (4, True)),
+        ("malloc_fails", (1, False)),
+        ("malloc_fails_later", (1, True)),
+        ("malloc_fails_before_threads_meet_blas", (4, True)),
+    ],
 )
 def test_failing_allocations(shortages: Path, case: str, expected: tuple[int, bool]) -> None:
     assert fast_path(run(shortages, case)) == expected

@@ -63,6 +63,18 @@ def test_a_library_may_be_closed(workshop: Workshop, host_exports_its_copy: bool
     assert summary(host, library(workshop, "first")) == [("first.c:1", 1, 4)] * 2
 
 
+def test_closing_a_library_leaves_its_openmp_to_the_workers(workshop: Workshop) -> None:
+    plugin = workshop.build("gcc", "-shared", unit(workshop, "first"), "-Wl,--no-as-needed", "-lgomp", suffix=".so")
+    rows = run(workshop.build("gcc", workshop.compile("plugin_host.c")), plugin, OMP_WAIT_POLICY="active").rows
+    assert [row["threads"] for row in rows] == [4, 4]
+
+
+def test_a_constructor_may_run_a_kernel_while_another_thread_binds(workshop: Workshop) -> None:
+    plugin = workshop.build("gcc", "-shared", workshop.compile("loading_race.c", "-DPLUGIN"), suffix=".so")
+    host = workshop.build("gcc", "-rdynamic", workshop.compile("loading_race.c"), workshop.runtime())
+    assert run(host, plugin).output == "4 4\n"
+
+
 def test_every_symbol_is_weak_and_versioned(workshop: Workshop) -> None:
     listing = subprocess.check_output(["nm", "--extern-only", workshop.runtime()], text=True)
     symbols = [line.split()[-2:] for line in listing.splitlines()]

@@ -13,6 +13,7 @@ from loopwright import runtime
 
 PROGRAMS = Path(__file__).parent / "programs"
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
+SETTINGS = ("LOOPWRIGHT_", "OMP_", "GOMP_", "OPENBLAS_", "SLURM_")
 BLAS = f'-DLW_BLAS_PATH="{runtime.blas_path()}"'
 
 
@@ -30,7 +31,7 @@ class Outcome:
 
 def run(program: Path, *arguments: str | Path, trace: bool = True, **variables: str) -> Outcome:
     """Run a program that must succeed, on four threads, whatever the developer's own settings."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("LOOPWRIGHT_", "OMP_", "GOMP_", "OPENBLAS_"))}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(SETTINGS)}
     environment = inherited | {"OMP_NUM_THREADS": "4", "LOOPWRIGHT_TRACE": "trace" if trace else ""} | variables
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(

@@ -22,7 +22,7 @@ def _processor(root: Path) -> str:
 
 
 def _usable_cores(root: Path) -> int:
-    """As `lw_threads` would count them in a program started from here."""
+    """As `lw_threads` would count them for a program started from here, before any MPI ranks divide them."""
     if asked := re.match(r"\s*([1-9][0-9]{0,5})", os.environ.get("OMP_NUM_THREADS", "")):
         return int(asked[1])
     return min([len(os.sched_getaffinity(0)), *_quotas(root)])

@@ -14,7 +14,8 @@ typedef void any_function(void);
 
 #define MOST_CALLERS 64          /* in one routine's team */
 #define LONGEST_CALL (1L << 30)  /* its extents are ints */
-#define LIBRARY_BYTES (64L << 20)
+#define LIBRARY_BYTES ((64L << 20) + SEAT_BYTES) /* OpenBLAS maps one buffer as it loads */
+#define THREAD_BYTES (160L << 10)                /* of its thread-local variables */
 #define LOADING_SECONDS 2e-3
 #define SAVING_PER_ELEMENT 5e-11 /* seconds, against a vectorised loop over a vector or matrix */
 
@@ -56,10 +57,12 @@ RARE static int bind_routines(void *library) {
     return 1;
 }
 
-/* MKL and BLIS read their settings at their first call, and not as they load. OpenBLAS maps its first buffer then,
- * unless the call is a small product. */
-RARE static void make_first_call(void) {
+/* MKL and BLIS read their settings at their first call, and not as they load. OpenBLAS maps its first buffer for a
+ * solve, and the loader allocates a thread's share of its variables for a product. */
+RARE static void make_first_calls(void) {
     double a[4] = {1, 1, 1, 1}, b[4] = {0};
+    ((void (*)(int, int, int, int, int, int, double, const double *, int, const double *, int, double, double *,
+               int))blas.routines[DOUBLE][GEMM])(ROW_MAJOR, AS_STORED, AS_STORED, 2, 2, 2, 1, a, 2, a, 2, 1, b, 2);
     ((void (*)(int, int, int, int, int, int, int, double, const double *, int, double *,
                int))blas.routines[DOUBLE][TRSM])(ROW_MAJOR, ON_LEFT, LOWER, AS_STORED, UNIT, 2, 2, 1, a, 2, b, 2);
     if (blas.threads) blas.threads();
@@ -73,7 +76,7 @@ RARE static int bind_blas_at(const char *path) {
     extension settings = {.assignments = one_thread};
     if (is_new && !extend_environment(&settings)) return 0;
     int works = (library || (library = open_library(path, 0))) && bind_routines(library);
-    if (works) make_first_call();
+    if (works) make_first_calls();
     if (is_new) restore_environment(&settings);
     return works;
 }
@@ -113,15 +116,28 @@ static int blas_has_own_threads(void) { return blas.threads && blas.threads() > 
 /* ThreadSanitizer cannot see what the library touches. A lack of memory may pass, so it settles nothing. */
 static int bound_blas(void) {
     if (seeks_races() || !has_stack(BLAS_STACK) || LOAD(seats.closed)) return 0;
-    if (LOAD(blas.state) == UNTRIED && !can_map(SEAT_BYTES + LIBRARY_BYTES)) return 0;
+    if (LOAD(blas.state) == UNTRIED && !can_map(LIBRARY_BYTES + SEAT_BYTES)) return 0;
     if (bound(&blas.state, bind_blas)) return 1;
     if (LOAD(blas.state) == MISSING && first_time(&blas.warned))
         say("cannot load OpenBLAS, so kernels use plain loops; LOOPWRIGHT_BLAS can name it");
     return 0;
 }
 
+/* The loader ends the program if it cannot allocate a thread's variables, so that is got over with while it can. */
+RARE static int introduce_thread(void) {
+    if (!can_allocate(THREAD_BYTES)) return 0;
+    unsigned long usual = float_state();
+    set_float_state(PLAIN_FLOAT_STATE);
+    make_first_calls();
+    set_float_state(usual);
+    return self.seat.is_known = 1;
+}
+
 /* Only inside a BLAS_ROUTINE. */
-static int have_blas(void) { return bound_blas() && take_seat() && !(blas_has_own_threads() && in_parallel_loop()); }
+static int have_blas(void) {
+    if (!bound_blas() || (blas_has_own_threads() && in_parallel_loop())) return 0;
+    return take_seat() && (self.seat.is_known || introduce_thread());
+}
 
 /* Rent or buy: loops do the work until what the library would have saved equals the cost of loading it. Each thread
  * keeps its own account, in elements rather than time, so that every run of a program switches at the same call. */

@@ -104,11 +104,11 @@ RARE static int started_with(long id, const char *variable) {
 
 /* What all the node's ranks have between them, however each is bound: the mask of their launcher. That is the nearest
  * ancestor which is not itself a rank, as a wrapper script would be. */
-RARE static long processors_of_job(const char *variable) {
+RARE static long processors_of_job(const char *variable, long own) {
     long id = getppid();
     while (id > 1 && started_with(id, variable)) id = status_of(id, PARENT_FIELD);
     long processors = id > 0 ? processors_of(id) : 0, granted = count_in("SLURM_CPUS_ON_NODE");
-    if (!processors) processors = sysconf(_SC_NPROCESSORS_ONLN);
+    if (processors < own) processors = lw_max(own, sysconf(_SC_NPROCESSORS_ONLN)); /* it is itself bound, or hidden */
     return granted && !strcmp(variable, SLURM_RANKS) ? lw_min(processors, granted) : processors;
 }
 
@@ -116,5 +116,5 @@ RARE static long processors_of_job(const char *variable) {
 RARE static long fair_share(long own, long quota) {
     launch job = find_launch();
     if (job.ranks < 2) return lw_min(own, quota);
-    return lw_max(1, lw_min(own, lw_min(quota, lw_max(own, processors_of_job(job.variable))) / job.ranks));
+    return lw_max(1, lw_min(own, lw_min(quota, processors_of_job(job.variable, own)) / job.ranks));
 }

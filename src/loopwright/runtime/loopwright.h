@@ -157,7 +157,7 @@ typedef void lw_task(const void *frame, long first, long last, int thread);
 typedef enum {
     LW_BLOCKS, /* one run of iterations for each thread, in order: thread 0 has the first */
     LW_CYCLIC, /* short runs dealt out in turn, for iterations whose cost rises or falls */
-    LW_STOLEN  /* blocks in short runs, which a thread that is done takes from the others; for costs that hang on data */
+    LW_STOLEN  /* blocks in short runs, which idle threads take from the others, for costs that hang on data */
 } lw_sharing;
 
 #define LW_GRAIN 60000.0 /* work (about one unit for each operation) that is not worth a second thread */

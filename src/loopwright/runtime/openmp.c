@@ -1,4 +1,4 @@
-/* The program's own OpenMP run-time if it has one, and otherwise libgomp; and the size of team that its settings give. */
+/* The program's own OpenMP run-time, or else libgomp; and the size of team that its settings give. */
 
 #ifndef LW_OPENMP_PATH
 #define LW_OPENMP_PATH "libgomp.so.1"
@@ -10,6 +10,7 @@ static struct {
     binding state;
     int warned;
     int programs_own;
+    int is_fragile, users, closed; /* LLVM's takes itself apart at exit, and aborts if a thread then calls it */
     int is_told, is_told_by_level; /* OMP_NUM_THREADS is set; and is a list */
     int has_places;                /* it binds threads, and so the first thread's mask says nothing */
     long processors, share, limit;
@@ -74,6 +75,7 @@ RARE static int bind_openmp(void) {
     else if (!(library = load_openmp())) return 0;
     if (!find_openmp_functions(library)) return 0;
     openmp.programs_own = own != NULL;
+    openmp.is_fragile = own && dlsym(RTLD_DEFAULT, "__kmpc_fork_call");
     openmp.is_told = count_in("OMP_NUM_THREADS") > 0;
     openmp.is_told_by_level = openmp.is_told && strchr(setting("OMP_NUM_THREADS"), ',');
     openmp.has_places = openmp.proc_bind() != 0;
@@ -88,7 +90,36 @@ RARE static int bind_openmp(void) {
  * ThreadSanitizer cannot see how OpenMP orders them, and would report races that are not there. */
 static int have_openmp(void) { return !LOAD(process.forked) && !seeks_races() && bound(&openmp.state, bind_openmp); }
 
-static int in_parallel_loop(void) { return self.in_task || (have_openmp() && openmp.active_level()); }
+typedef enum { UNUSABLE, USABLE, COUNTED } openmp_use;
+
+static void end_use(const openmp_use *use) {
+    if (*use == COUNTED) __atomic_fetch_sub(&openmp.users, 1, __ATOMIC_RELEASE);
+}
+
+static openmp_use begin_use(void) {
+    if (!have_openmp() || LOAD(openmp.closed)) return UNUSABLE;
+    if (!openmp.is_fragile) return USABLE;
+    __atomic_fetch_add(&openmp.users, 1, __ATOMIC_SEQ_CST);
+    if (!__atomic_load_n(&openmp.closed, __ATOMIC_SEQ_CST)) return COUNTED;
+    end_use(&(openmp_use){COUNTED});
+    return UNUSABLE;
+}
+
+/* Declares whether OpenMP may be called until the end of the enclosing block. */
+#define USE_OPENMP(usable) __attribute__((cleanup(end_use))) openmp_use usable = begin_use()
+
+/* At exit. A signal handler that exits from inside a team cannot wait for that team. */
+RARE static void close_openmp(void) {
+    if (LOAD(openmp.state) != READY || !openmp.is_fragile || process.forked) return;
+    __atomic_store_n(&openmp.closed, 1, __ATOMIC_SEQ_CST);
+    if (!self.is_sharing && !self.in_task) await_leavers(&openmp.users, 0);
+}
+
+static int in_parallel_loop(void) {
+    if (self.in_task) return 1;
+    USE_OPENMP(usable);
+    return usable && openmp.active_level();
+}
 
 /* How many threads the program's own regions have around this one. */
 static long enclosing_threads(void) {
@@ -116,7 +147,8 @@ static long threads_allowed(void) {
 PUBLIC int lw_threads(void) {
     KEEP_ERRNO;
     if (self.in_task) return 1;
-    if (have_openmp()) return (int)lw_max(1, threads_allowed());
+    USE_OPENMP(usable);
+    if (usable) return (int)lw_max(1, threads_allowed());
     if (!LOAD(process.forked) && LOAD(openmp.state) == MISSING && first_time(&openmp.warned))
         say("cannot load %s, so kernels run on one thread", LW_OPENMP_PATH);
     return 1;
@@ -126,6 +158,8 @@ PUBLIC int lw_team(long iterations, double work) {
     double grains = work / (LW_GRAIN * variant_in_force()->grain);
     if (iterations < 2 || !(process.forcing || grains >= 2)) return 1;
     long team = lw_min(lw_threads(), iterations);
-    if (team > 1 && openmp.level()) grains = larger(1, grains / NESTED_GRAIN);
+    if (team == 1) return 1;
+    USE_OPENMP(usable);
+    if (usable && openmp.level()) grains = larger(1, grains / NESTED_GRAIN);
     return process.forcing || grains >= (double)team ? (int)team : (int)grains;
 }

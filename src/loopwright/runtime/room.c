@@ -33,7 +33,7 @@ static int can_map(long bytes) {
 }
 
 /* Asks the allocator that libraries would get, which may be the program's own. */
-RARE static int can_allocate(long bytes) {
+static int can_allocate(long bytes) {
     static void *(*allocate)(size_t);
     static void (*release)(void *);
     if (!LOAD(allocate)) {

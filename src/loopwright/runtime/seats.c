@@ -7,7 +7,6 @@
 
 #define MOST_SEATS 128
 #define SEAT_BYTES (136L << 20) /* the buffer of the most lavish builds, and a little more */
-#define LONGEST_FAREWELL (10 * SECOND) /* a thread that jumped out of a routine never gives up its seat */
 
 static struct { int taken, closed; } __attribute__((aligned(64))) seats;
 
@@ -53,8 +52,7 @@ static inline void end_routine(const int *was_seated) {
 /* At exit: later routines give way to loops, and those under way finish before the library's destructor runs. */
 RARE static void close_seats(void) {
     __atomic_store_n(&seats.closed, 1, __ATOMIC_SEQ_CST);
-    long limit = nanoseconds() + LONGEST_FAREWELL;
-    while (__atomic_load_n(&seats.taken, __ATOMIC_SEQ_CST) > self.seat.held && nanoseconds() < limit) doze();
+    await_leavers(&seats.taken, self.seat.held);
 }
 
 /* In a forked child. */

@@ -55,6 +55,7 @@ RARE __attribute__((destructor(101))) static void finish(void) {
     unsigned long usual = float_state();
     set_float_state(PLAIN_FLOAT_STATE);
     close_seats();
+    close_openmp();
     report();
     set_float_state(usual);
     drop_spare_memory();

@@ -91,7 +91,8 @@ static __thread struct {
     record *record;    /* of the running kernel, if it is traced or checked; workers borrow their leader's */
     int variant;       /* of the running kernel */
     int in_task;       /* of a team of several */
-    int has_shared;    /* it has run a loop that was cut up for a team */
+    int is_sharing;    /* it is running a loop that was cut up for a team */
+    int has_shared;    /* or has done so */
     double work_alone; /* in sweeps, before that */
     double rent;       /* seconds that BLAS could have saved so far */
     int depth;         /* of checking kernels entered and not yet done with */
@@ -99,5 +100,5 @@ static __thread struct {
     struct comparison *comparison;
     struct { uintptr_t low, high; } stack;
     struct { int size, most; long retry_time; } pool; /* its OpenMP team so far, and all that it could get, or 0 */
-    struct { int held, kept; long unlimited_until; } seat; /* in BLAS; `kept` from one routine to the next */
+    struct { int held, kept, is_known; long unlimited_until; } seat; /* in BLAS; `kept` from one routine to the next */
 } self;

@@ -43,6 +43,12 @@ static long nanoseconds(void) {
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
+/* Waits for a count of threads to fall, but not for ever: one that left by a jump is never taken off. */
+RARE static void await_leavers(const int *count, int staying) {
+    long limit = nanoseconds() + 10 * SECOND;
+    while (__atomic_load_n(count, __ATOMIC_SEQ_CST) > staying && nanoseconds() < limit) doze();
+}
+
 /* The value of an environment variable, or null if it is unset or empty, or the program is set-user-ID. */
 static const char *setting(const char *name) {
     const char *value = secure_getenv(name);

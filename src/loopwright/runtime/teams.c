@@ -19,10 +19,14 @@ static struct { long threads; } __attribute__((aligned(64))) sharing_loops; /* i
 
 static void begin_sharing(void) {
     self.has_shared = 1;
+    self.is_sharing++;
     ADD(sharing_loops.threads, 1);
 }
 
-static void end_sharing(void) { ADD(sharing_loops.threads, -1); }
+static void end_sharing(void) {
+    ADD(sharing_loops.threads, -1);
+    self.is_sharing--;
+}
 
 /* Calls the job with this thread marked as one of a team, even if it is the only one. */
 static void run_job(team_job *job, const void *argument, int member, int members) {
@@ -60,6 +64,7 @@ static void note_team(record *kernel, long team) {
 }
 
 static void lead(team_job *job, const void *argument, int team, int members) {
+    if (self.seat.held && !can_allocate(1024)) team = 1; /* for BLAS's variables in a worker that is new to it */
     while (self.seat.held && team > 1 && !take_seats(team - 1)) team /= 2;
     assignment given = {job, argument, team, self.seat.held, 0, self.record, float_state(), 0};
     openmp.parallel(run_member, &given, (unsigned)members, 0);
@@ -71,7 +76,9 @@ static void lead(team_job *job, const void *argument, int team, int members) {
  * then does one piece itself, and asks again. All callers and workers together stay below 1.5 for each processor. */
 static int run_together(team_job *job, const void *argument, int team) {
     long most = team > 1 ? lw_threads() : 1;
-    if (most == 1 || (most = lw_min(most, openmp.limit)) == 1) return 0;
+    if (most == 1) return 0;
+    USE_OPENMP(usable);
+    if (!usable || (most = lw_min(most, openmp.limit)) == 1) return 0;
     /* libgomp ends the threads that a smaller team leaves out, so teams never shrink: the spare members just idle. */
     long wanted = lw_min(most, openmp.level() ? team : openmp.programs_own ? most : lw_max(self.pool.size, team));
     long others = ADD(sharing_loops.threads, wanted - 1) - 1;

@@ -99,11 +99,11 @@ RARE static void put_row(text *out, const record *kernel, const refusal *refused
     if (refused) put_text(out, "reason", refused->reason);
     put_words(out, "functions", kernel->functions);
     put_words(out, "algorithms", refused ? "" : kernel->algorithms);
-    put(out, ", \"calls\": %ld", refused ? refused->calls : kernel->ran.calls);
-    put_real(out, "seconds", refused ? 0 : seconds_from(kernel->ran.nanoseconds), 9);
+    put(out, ", \"calls\": %ld", refused ? LOAD(refused->calls) : LOAD(kernel->ran.calls));
+    put_real(out, "seconds", refused ? 0 : seconds_from(LOAD(kernel->ran.nanoseconds)), 9);
     put(out, ", \"devices\": 0, \"bytes_to_device\": 0, \"bytes_from_device\": 0");
-    put(out, ", \"library_calls\": %ld, \"threads\": %ld", refused ? 0 : kernel->ran.library_calls,
-        refused ? 1 : lw_max(kernel->ran.threads, 1));
+    put(out, ", \"library_calls\": %ld, \"threads\": %ld", refused ? 0 : LOAD(kernel->ran.library_calls),
+        refused ? 1 : lw_max(LOAD(kernel->ran.threads), 1));
     if (!refused) put(out, ", \"variant\": %d", process.variant < 0 ? kernel->variant : process.variant);
     if (kernel->checking && !refused) put_check(out, kernel);
     put(out, "}\n");
@@ -111,9 +111,9 @@ RARE static void put_row(text *out, const record *kernel, const refusal *refused
 
 RARE static void put_rows(text *out) {
     for (const record *kernel = process.first_record; kernel; kernel = kernel->next) {
-        if (kernel->ran.calls) put_row(out, kernel, NULL);
+        if (LOAD(kernel->ran.calls)) put_row(out, kernel, NULL);
         for (const refusal *refused = kernel->refusals; refused; refused = refused->next)
-            if (refused->calls) put_row(out, kernel, refused);
+            if (LOAD(refused->calls)) put_row(out, kernel, refused);
     }
 }
 
@@ -147,9 +147,9 @@ RARE static void say_verdict(const record *kernel) {
     const finding *worst = &kernel->check.worst;
     char line[512];
     text out = {line, 0, sizeof line};
-    if (!kernel->ran.calls) {
+    if (!LOAD(kernel->ran.calls)) {
         for (const refusal *refused = kernel->refusals; refused && !out.length; refused = refused->next)
-            if (refused->calls) put(&out, "ran as the original loops (%s)", refused->reason);
+            if (LOAD(refused->calls)) put(&out, "ran as the original loops (%s)", refused->reason);
     } else if (worst->verdict == UNCHECKED) {
         put(&out, "unchecked (%s)", kernel->check.obstacle ? kernel->check.obstacle : "no comparison finished");
     } else {

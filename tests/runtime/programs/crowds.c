@@ -122,6 +122,12 @@ CASE(exit_while_others_are_in_kernels) {
     await_rounds(10);
 }
 
+CASE(exit_while_others_are_in_any_kernel) {
+    fputc('.', fopencookie(NULL, "w", (cookie_io_functions_t){.write = dawdle}));
+    for (int i = 0; i < 3; i++) start(work_for_ever, &desks[i]);
+    await_rounds(10);
+}
+
 CASE(fork_while_others_are_in_kernels) {
     for (int i = 0; i < 3; i++) start(work_for_ever, &desks[i]);
     for (int round = 0; round < 12; round++) {

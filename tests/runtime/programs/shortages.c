@@ -62,6 +62,20 @@ CASE(malloc_fails_later) {
     work(&desks[0]);
 }
 
+static void *work_without_malloc(void *place) {
+    ragged_sum(CELLS, lengths, wanted.a);
+    allocations_fail = 1;
+    work(place);
+    allocations_fail = 0;
+    return NULL;
+}
+
+CASE(malloc_fails_before_threads_meet_blas) {
+    product(60, desks[0].a, desks[0].c);
+    pthread_join(start(work_without_malloc, &desks[1]), NULL);
+    work_without_malloc(&desks[0]);
+}
+
 CASE(few_threads) {
     threads_allowed = atoi(getenv("THREADS"));
     work(&desks[0]);
