@@ -119,6 +119,14 @@ def _starts(parts: Sequence[str], patterns: Sequence[str]) -> bool:
 
 
 @dataclass(frozen=True)
+class Siblings:
+    """Where a project that is compiled one file at a time lists its sources."""
+
+    patterns: tuple[str, ...]
+    database: Path | None
+
+
+@dataclass(frozen=True)
 class Options:
     fp: Literal["default", "strict"] = "default"
     """`strict` keeps the bits of the original built with `-ffp-contract=off`."""
@@ -135,6 +143,8 @@ class Options:
 
     rules: tuple[Rule, ...] = ()
     """Later ones win, and pragmas win over all."""
+
+    siblings: Siblings | None = None
 
     tuning: Mapping[str, int] | None = None
     """The variant for each kernel's fingerprint. With None, no fingerprints are taken."""

@@ -127,3 +127,9 @@ def test_cc_obeys_the_file_above_the_source_and_stops_at_a_bad_one(tmp_path):
     assert "gemm" in harness.algorithms(harness.run(tmp_path / "on", force=True).trace)
     write(tmp_path, {"p/loopwright.toml": "fp = 1"})
     assert "loopwright.toml:1: `fp` takes" in loopwright(tmp_path, "cc", "p/src/a.c", status=2).stderr
+
+
+def test_a_library_call_can_be_kept_to_one_thread(tmp_path):
+    source = harness.write(tmp_path, program(head=f"#pragma loopwright threads(off)\n{PRODUCT}"))
+    (row,) = harness.generated(harness.check(source, tmp_path))
+    assert row["library_calls"] and row["threads"] == 1

@@ -49,11 +49,11 @@ def find_configuration(near: Path | None, choice: str | None = None) -> Configur
         return None if choice == "none" else read_configuration(Path(choice))
     starts = [*([near.absolute().parent.resolve()] if near else []), Path.cwd()]
     candidates = (folder / NAME for start in starts for folder in (start, *start.parents))
-    return next((read_configuration(file) for file in candidates if _is_ours(file)), None)
+    return next((read_configuration(file) for file in candidates if is_ours(file)), None)
 
 
-def _is_ours(file: Path) -> bool:
-    """Anyone can leave a file in /tmp, and this one names code to build in."""
+def is_ours(file: Path) -> bool:
+    """Anyone can leave a file in /tmp, and ours name code to build in."""
     try:
         own, folder = file.stat(), file.parent.stat()
     except OSError:

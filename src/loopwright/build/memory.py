@@ -53,8 +53,6 @@ class Memory:
         if not key or not attempt.is_final:
             return
         consulted, borrowed = attempt.consulted, attempt.borrowed
-        if self.request.neighbours and not consulted:
-            return
         digest, files = self._evidence(consulted, borrowed)
         # Reading again catches the date moving on, and a new header; the stamps catch an edit that was undone.
         if read(self.request.own, self.request.compiler) != self.reading:

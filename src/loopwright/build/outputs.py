@@ -27,10 +27,12 @@ class Outputs(NamedTuple):
         optimised = {source: product for source, product in products.items() if product.objects}
         warnings = [warning for product in products.values() for warning in product.warnings]
         contents: dict[Path, bytes] = {}
+        seals: dict[Path, bytes] = {}
         if line.last("-c"):
             # `cc -c a/x.c b/x.c` writes x.o twice, and the last one stays.
             authors = {line.output_of(source): source for source in line.sources}
             contents = {output: optimised[each].objects[0] for output, each in authors.items() if each in optimised}
+            seals = {output: it.seal for output, each in authors.items() if (it := products.get(each)) and it.seal}
         elif optimised and (not self._links_clash() or has_succeeded()):
             program = line.output_of(line.sources[0])
             try:
@@ -42,9 +44,14 @@ class Outputs(NamedTuple):
         for warning in warnings:
             self.warn(warning)
         try:
-            self._write(contents, optimised)
-        except OSError as error:
-            self.warn(warning_about(" ".join(map(str, contents)), error, self.options.strict))
+            self._write(contents | {output: self._sealed(output, seal) for output, seal in seals.items()}, optimised)
+        except (BuildError, OSError) as error:
+            self.warn(warning_about(" ".join(map(str, contents | seals)), error, self.options.strict))
+
+    def _sealed(self, output: Path, seal: bytes) -> bytes:
+        from loopwright.build.seals import sealed
+
+        return sealed(output.read_bytes(), seal, self.compiler)
 
     def _write(self, contents: Mapping[Path, bytes], products: Mapping[Source, Product]) -> None:
         """The rules come first, so that no kill leaves borrowed code that make does not know of."""

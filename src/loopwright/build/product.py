@@ -1,18 +1,25 @@
 """What `cc` makes of one source: from the cache, or else from the optimiser."""
 
+from __future__ import annotations
+
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from loopwright.build.arguments import CommandLine
+from loopwright import process
+from loopwright.build.arguments import CommandLine, spell
 from loopwright.build.failure import BuildError
 from loopwright.build.files import scratch_folder
 from loopwright.build.flags import kernel_flags, toolchain_flags
 from loopwright.build.memory import Memory
 from loopwright.build.request import Request
+from loopwright.build.siblings import lends
+
+if TYPE_CHECKING:
+    from loopwright.build.translation import Attempt
 
 
 class Product(NamedTuple):
@@ -20,51 +27,91 @@ class Product(NamedTuple):
     """Under `-c` one, and otherwise `Builder.parts`. None if the source has no kernels."""
     warnings: Sequence[str] = ()
     borrowed: Sequence[str] = ()
+    seal: bytes = b""
+    """An object to merge into the real compiler's, if the source lends functions and has no kernels."""
 
 
 def product_of(request: Request, line: CommandLine) -> Product:
     """Raises `BuildError` for an internal error, if the options are strict."""
     memory = Memory(request)
-    if memory.reading and not memory.reading.may_loop:
+    siblings = request.options.siblings
+    is_lender = bool(siblings and line.last("-c") and lends(siblings, request.own.source))
+    if not (is_lender or _may_loop(memory)):
         return Product()
-    kind = ["object" if line.last("-c") else "parts", *kernel_flags(line, request.options), *_place(request, line)]
+    kind = [
+        "object" if line.last("-c") else "parts",
+        *["sealed"] * is_lender,
+        *kernel_flags(line, request.options),
+        *_place(request, line),
+    ]
     if stored := memory.recall(kind):
         return _unpacked(stored)
-    return _made(memory, kind, line) if request.compiler.builds_for_this_machine(toolchain_flags(line)) else Product()
+    if not request.compiler.builds_for_this_machine(toolchain_flags(line)):
+        return Product()
+    return _made(memory, kind, line, is_lender)
+
+
+def _may_loop(memory: Memory) -> bool:
+    return not memory.reading or memory.reading.may_loop
 
 
 def _place(request: Request, line: CommandLine) -> list[str]:
     """Where nothing knows the working folder, copies of a project share their entries."""
     options = request.options
-    knows = line.last("-g.*|-Wa,.*|-fsanitize.*") or options.rules or options.concepts or request.neighbours
+    knows = (
+        line.last("-g.*|-Wa,.*|-fsanitize.*")
+        or options.rules
+        or options.concepts
+        or request.neighbours
+        or options.siblings
+    )
     return [str(Path.cwd()), os.environ.get("PWD", "")] if knows else []
 
 
-def _made(memory: Memory, kind: Sequence[str], line: CommandLine) -> Product:
-    from loopwright.build.translation import attempt_afresh  # a hit has no time for these imports
+def _made(memory: Memory, kind: Sequence[str], line: CommandLine, is_lender: bool) -> Product:
+    # A hit has no time for these imports.
+    from loopwright.build.seals import symbol_of
+    from loopwright.build.translation import Attempt, attempt_afresh
 
     request = memory.request
     source, options = request.own.source, request.options
-    attempt = attempt_afresh(request)
+    jobs: list[Callable[[], object]] = [
+        lambda: attempt_afresh(request) if _may_loop(memory) else Attempt(source, None),
+        lambda: is_lender and symbol_of(request.own, request.compiler),
+    ]
+    attempt, symbol = process.side_by_side(jobs)
+    assert isinstance(attempt, Attempt)
     if options.strict:
         attempt.raise_internal_error()
-    product = Product(warnings=attempt.warnings)
-    if (translation := attempt.translation) and translation.kernels:
-        from loopwright.build.objects import Builder
-
-        try:
-            with scratch_folder() as scratch:
-                builder = Builder(request.compiler, line, options, scratch)
-                made = (
-                    [builder.object_file(source, translation)]
-                    if line.last("-c")
-                    else builder.parts(source, translation)
-                )
-                product = Product([path.read_bytes() for path in made], attempt.warnings, attempt.borrowed)
-        except (BuildError, OSError) as error:
-            return Product(warnings=[*attempt.warnings, warning_about(source.name, error, options.strict)])
+    try:
+        product = _built(request, line, attempt, symbol if isinstance(symbol, str) else None)
+    except (BuildError, OSError) as error:
+        return Product(warnings=[*attempt.warnings, warning_about(source.name, error, options.strict)])
     memory.remember(kind, attempt, _packed(product))
     return product
+
+
+def _built(request: Request, line: CommandLine, attempt: Attempt, symbol: str | None) -> Product:
+    from loopwright.build.seals import seal_object, sealed, sealing_flags
+
+    source, translation, compiler = request.own.source, attempt.translation, request.compiler
+    product = Product(warnings=attempt.warnings)
+    if translation and translation.kernels:
+        from loopwright.build.objects import Builder
+
+        with scratch_folder() as scratch:
+            builder = Builder(compiler, line, request.options, scratch)
+            made = [builder.object_file(source, translation)] if line.last("-c") else builder.parts(source, translation)
+            objects = [path.read_bytes() for path in made]
+        if symbol:
+            objects = [sealed(objects[0], seal_object(symbol, compiler, line), compiler)]
+        return product._replace(objects=objects, borrowed=attempt.borrowed)
+    if symbol and (line.last("-f(no-)?lto(=.*)?") or "").startswith("-flto"):  # The linker cannot merge bytecode.
+        with scratch_folder() as scratch:
+            words = spell([*line.compile_flags, *sealing_flags(symbol), source])
+            compiler.require(f"sealing {source.name}", [*words, "-w", "-c", "-o", scratch / "sealed.o"])
+            return product._replace(objects=[(scratch / "sealed.o").read_bytes()])
+    return product._replace(seal=seal_object(symbol, compiler, line)) if symbol else product
 
 
 def warning_about(name: str | Path, error: Exception, strict: bool) -> str:
@@ -75,11 +122,13 @@ def warning_about(name: str | Path, error: Exception, strict: bool) -> str:
 
 
 def _packed(product: Product) -> bytes:
-    head = json.dumps([[*map(len, product.objects)], product.warnings, product.borrowed])
-    return b"".join([head.encode(), b"\n", *product.objects])
+    parts = [product.seal, *product.objects]
+    head = json.dumps([[*map(len, parts)], product.warnings, product.borrowed])
+    return b"".join([head.encode(), b"\n", *parts])
 
 
 def _unpacked(stored: bytes) -> Product:
     head, _, rest = stored.partition(b"\n")
     sizes, warnings, borrowed = json.loads(head)
-    return Product([rest[start:end] for start, end in pairwise([0, *accumulate(sizes)])], warnings, borrowed)
+    seal, *objects = (rest[start:end] for start, end in pairwise([0, *accumulate(sizes)]))
+    return Product(objects, warnings, borrowed, seal)

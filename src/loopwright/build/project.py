@@ -13,6 +13,7 @@ from loopwright.build.arguments import CommandLine, Flag, Input, Source, parse, 
 from loopwright.build.compiler import Compiler, find_compiler
 from loopwright.build.flags import baseline_flags, toolchain_flags
 from loopwright.build.listings import Listing, database_at, listing_in, listing_near
+from loopwright.build.request import Compilation, may_rebind
 from loopwright.build.screening import screen
 from loopwright.build.tally import Announce, silently, tallied
 from loopwright.build.translation import Attempt, attempt_translation
@@ -41,15 +42,18 @@ class Project:
         return list(dict.fromkeys(self.line.sources))
 
     def line_of(self, source: Source) -> CommandLine:
-        """The flags of one source. The other sources on this line may lend it the bodies of their functions."""
+        """The flags of one source. The other sources on this line are those with the same flags."""
         if not self.own_flags:
             return self.line
-        items = (it for it in self.line.items if not isinstance(it, Source) or self._may_lend(it, source))
-        return CommandLine((*self.own_flags[source], *items))
+        own = self.own_flags
+        items = (it for it in self.line.items if not isinstance(it, Source) or own[it] == own[source])
+        return CommandLine((*own[source], *items))
 
-    def _may_lend(self, lender: Source, borrower: Source) -> bool:
-        """A lender is read under the borrower's flags."""
-        return self.own_flags[lender] == self.own_flags[borrower]
+    def unlike(self, source: Source) -> list[Compilation]:
+        """The sources with other flags, if they may lend it the bodies of their functions."""
+        others = (each for each in self.own_flags if self.own_flags[each] != self.own_flags[source])
+        lenders = () if may_rebind(self.line) else others
+        return [Compilation(each, (*self.own_flags[each], *self.line.compile_flags)) for each in lenders]
 
     @property
     def link_line(self) -> CommandLine:
@@ -170,7 +174,9 @@ def analyse(project: Project, options: Options, announce: Announce = silently) -
 
     def translate() -> tuple[Attempt, ...]:
         jobs = [
-            partial(attempt_translation, source, project.line_of(source), project.compiler, options)
+            partial(
+                attempt_translation, source, project.line_of(source), project.compiler, options, project.unlike(source)
+            )
             for source in project.sources
         ]
         return tuple(tallied(jobs, "Analysing", announce))

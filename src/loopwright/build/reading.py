@@ -7,10 +7,10 @@ the search path, `__has_include`, `CPATH` and `__DATE__`.
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from loopwright.build.arguments import Language, spell
+from loopwright.build.arguments import Flag, Language, spell
 from loopwright.build.compiler import Compiler
 from loopwright.build.request import Compilation
 
@@ -42,9 +42,7 @@ class Reading:
 def read(compilation: Compilation, compiler: Compiler) -> Reading | None:
     """None if the preprocessor fails."""
     source, flags = compilation
-    # With -g, gcc would name the working folder.
-    kept = [flag for flag in flags if not (_RESHAPES_OUTPUT.fullmatch(flag.name) or flag.name.startswith("-g"))]
-    outcome = compiler.run([*spell([*kept, source]), "-E", "-w"])
+    outcome = compiler.run([*spell([*plain_flags(flags), source]), "-E", "-w"])
     text = outcome.stdout
     if outcome.status or not text.startswith(b"# "):
         return None
@@ -55,6 +53,11 @@ def read(compilation: Compilation, compiler: Compiler) -> Reading | None:
     signs = re.compile(_SIGNS[source.language])
     may_loop = any(signs.search(text, start, end) for start, end in _users_parts(text))
     return Reading(digest.digest(), files, may_loop, is_whole=not _ASSEMBLER_READS.search(text))
+
+
+def plain_flags(flags: Sequence[Flag]) -> list[Flag]:
+    """Less those that change the form of the preprocessor's output. With -g, gcc would name the working folder."""
+    return [flag for flag in flags if not (_RESHAPES_OUTPUT.fullmatch(flag.name) or flag.name.startswith("-g"))]
 
 
 def content_digest(name: str) -> bytes:

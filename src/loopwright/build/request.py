@@ -38,8 +38,13 @@ def request_for(
     return Request(Compilation(source, flags), compiler, options, (*linked, *neighbours))
 
 
+def may_rebind(line: CommandLine) -> bool:
+    """Whether the linker may send a call to another function than the one of that name."""
+    return any(_REBINDS.search(word) for flag in line.flags if flag.links for word in flag.words)
+
+
 def _linked_with(source: Source, line: CommandLine) -> list[Source]:
     """The sources whose functions are certainly the ones that `source` calls. Objects may go their separate ways."""
-    if line.last("-c") or any(_REBINDS.search(word) for flag in line.flags if flag.links for word in flag.words):
+    if line.last("-c") or may_rebind(line):
         return []
     return [other for other in dict.fromkeys(line.sources) if other != source]

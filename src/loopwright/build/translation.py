@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import pickle
 import sys
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ from loopwright.build.compiler import Compiler
 from loopwright.build.failure import BuildError
 from loopwright.build.memory import Memory
 from loopwright.build.request import Compilation, Request, request_for
+from loopwright.build.siblings import lenders_in
 from loopwright.options import Options
 
 if TYPE_CHECKING:
@@ -34,7 +36,7 @@ class Attempt:
     source: Source
     translation: Translation | None
     problem: str = ""
-    """Why there is no translation."""
+    """Why there is no translation, unless none was needed."""
     internal: bool = False
     """The problem is a fault of Loopwright's, as opposed to code that Clang cannot read."""
     timed_out: bool = False
@@ -55,9 +57,9 @@ class Attempt:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return (
-            self.translation.warnings if self.translation else (f"{self.source.name} is not optimised: {self.problem}",)
-        )
+        if self.translation:
+            return self.translation.warnings
+        return (f"{self.source.name} is not optimised: {self.problem}",) if self.problem else ()
 
     def raise_internal_error(self) -> None:
         if self.internal:
@@ -80,8 +82,9 @@ def attempt_translation(
 
 def attempt_afresh(request: Request) -> Attempt:
     (source, flags), options = request.own, request.options
-    others = [(other.source.path, other.source.language) for other in request.neighbours]
-    arguments = (source.path, spell(flags), request.compiler.command, source.language, options, others)
+    others = [(it.source.path, it.source.language, spell(it.flags)) for it in request.neighbours]
+    apart = options.siblings and partial(lenders_in, options.siblings, request.own, request.compiler, time.time_ns())
+    arguments = (source.path, spell(flags), request.compiler.command, source.language, options, others, apart)
     # -P keeps the user's folder off the import path; a fixed hash seed keeps builds reproducible.
     command = [sys.executable, "-P", "-m", "loopwright.build.translator"]
     env = {"PYTHONHASHSEED": "0", "DEPENDENCIES_OUTPUT": None, "SUNPRO_DEPENDENCIES": None}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from loopwright.build.arguments import Language, parse, spell
 from loopwright.build.compiler import launched
@@ -51,7 +52,9 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
     if not sources:
         compiler.become(arguments)
     from loopwright.build.driver import drive
+    from loopwright.build.siblings import siblings_for
 
+    options = replace(options, siblings=siblings_for(line, configuration))
     return drive(compiler, arguments, line, sources, _tuned(options, tuning), messages.warning)
 
 

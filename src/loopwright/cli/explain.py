@@ -10,7 +10,8 @@ from loopwright.build.measurement import Measurement, find_program, measure
 from loopwright.build.profile import Profile
 from loopwright.build.project import Project, analyse
 from loopwright.build.settings import tuning_file, with_winners
-from loopwright.cli.given import options_of, project_of
+from loopwright.build.siblings import siblings_for
+from loopwright.cli.given import configuration_of, options_of, project_of
 from loopwright.cli.outputs import Output, output_of
 from loopwright.errors import InputError
 from loopwright.optimiser.findings import Finding
@@ -28,6 +29,8 @@ def command(arguments: Namespace) -> int:
     options = options_of(arguments)
     options = with_winners(options, tuning_file(arguments.tuning))
     project = project_of(arguments)
+    if arguments.compile_commands != "none":  # as `cc` would
+        options = replace(options, siblings=siblings_for(project.line, configuration_of(arguments)))
     # Whatever can be wrong with the options is found before the analysis, which may take long.
     page, rdf = (output_of(option, arguments, project, options) for option in ("--html", "--rdf"))
     if page and rdf and page.path.resolve() == rdf.path.resolve():

@@ -26,8 +26,17 @@ def options_of(arguments: Namespace) -> Options:
 
 
 def project_of(arguments: Namespace) -> Project:
+    database, line = arguments.compile_commands, parse(arguments.compiler_words)
+    is_bare = not line.compile_flags and not any(each.name.endswith(".json") for each in line.inputs)
+    if (
+        database is None
+        and is_bare
+        and (configuration := configuration_of(arguments))
+        and configuration.compile_commands
+    ):
+        database = "none" if configuration.compile_commands.name == "none" else str(configuration.compile_commands)
     with progress() as announce:
-        project = load_project(arguments.compiler_words, arguments.compile_commands, announce)
+        project = load_project(arguments.compiler_words, database, announce)
     for note in project.notes:
         messages.note(note)
     for warning in project.warnings:

@@ -7,6 +7,7 @@ from loopwright.ir.context import Context
 from loopwright.ir.expr import Expr, Poly, Symbol
 from loopwright.ir.tree import Block
 from loopwright.ir.types import Type
+from loopwright.source.lenders import Loan
 from loopwright.source.syntax import Function, Span
 
 
@@ -76,6 +77,15 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Linkage:
+    """A symbol that the program must define, or must not, for a borrowed function to be the one that it calls."""
+
+    symbol: str
+    is_defined: bool
+    otherwise: str
+
+
+@dataclass(frozen=True)
 class Kernel:
     arguments: tuple[Argument, ...]
     derivations: tuple[Derivation, ...]
@@ -91,3 +101,4 @@ class Kernel:
     helpers: tuple[Function, ...] = ()
     """The user's functions with loops that were inlined."""
     claims: tuple[Claim, ...] = ()
+    loans: tuple[Loan, ...] = ()

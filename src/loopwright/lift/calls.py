@@ -30,6 +30,8 @@ class Calls:
         """The user's functions whose loops have become part of the kernel."""
         self.directives: list[Directive] = []
         """OpenMP's, in those functions."""
+        self.called: dict[s.Function, None] = {}
+        """All that were inlined."""
 
     def call(self, call: s.Call) -> Value:
         name = call.function.name
@@ -71,6 +73,7 @@ class Calls:
         directives = () if call.function.system else self._unit.directives(call.function)
         definition = helper_with_breaks(helper_on_one_thread(definition, directives))
         self.directives += directives
+        self.called[call.function] = None
         if not call.function.system and any(isinstance(node, s.Loop) for node in definition.nodes):
             self.inlined[call.function] = None
         has_result = isinstance(call, s.Call) and call.type.kind != "void"
@@ -107,7 +110,7 @@ class Calls:
                 reason, hint = "has effects that must keep their order", "move the call out of the loop"
             else:
                 reason = "may write to memory; its body is not visible"
-                hint = "pass the file that defines it in the same command, or move the call out of the loop"
+                hint = "pass the file that defines it, or list it under `sources` in loopwright.toml"
             raise Declined("unknown-call", call.span, f"{function.name}() {reason}", hint)
         is_recursive = any(isinstance(outer, s.Call | s.Construct) and outer.function is function for outer in active)
         if is_recursive or len(active) >= DEEPEST_INLINING:

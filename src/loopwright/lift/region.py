@@ -72,7 +72,8 @@ def _attempt(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], hin
     if taken and (own := next(filter(unit.is_per_thread, scopes.variables), None)):
         raise Declined("already-parallel", None, f"OpenMP runs it, and each thread has its own {own.name}")
     claims = tuple(dict.fromkeys(claim for each in taken for claim in _claims(each)))
-    return replace(kernel, variables=variables, helpers=tuple(runner.calls.inlined), claims=claims)
+    loans = tuple(filter(None, map(unit.loan, runner.calls.called)))
+    return replace(kernel, variables=variables, helpers=tuple(runner.calls.inlined), claims=claims, loans=loans)
 
 
 def _claims(directive: Directive) -> Iterator[Claim]:

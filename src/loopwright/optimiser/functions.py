@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loopwright.ir.kernel import Kernel
@@ -17,6 +18,7 @@ from loopwright.optimiser.account import findings_of, place_of
 from loopwright.optimiser.choices import Chooser
 from loopwright.optimiser.findings import Finding
 from loopwright.optimiser.isolation import within
+from loopwright.optimiser.loans import with_loans
 from loopwright.optimiser.regions import SETTLED, Region, Search, regions, result_of
 from loopwright.options import Choices, Options
 from loopwright.plan.uncounted import refuse_uncounted
@@ -40,6 +42,7 @@ class Outcome:
     findings: list[Finding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     obeyed: set[str] = field(default_factory=set)
+    consulted: tuple[Path, ...] = ()
 
 
 def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> Outcome:
@@ -70,6 +73,7 @@ def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> O
                     code = outcome.replacements[-1].kernel if isinstance(found, Region) else ""
                     findings = with_details(findings, found, partial(lift, unit, function), code, options)
                 outcome.findings += findings
+    outcome.consulted = unit.consulted()
     return replace(outcome, findings=_merged(outcome.findings)) if len(functions) > 1 else outcome
 
 
@@ -102,7 +106,9 @@ def _attempt(
     try:
         kernel = lift(unit, function, statements, even_rows)
         choices = chooser.with_helpers(function, statements, choices, kernel.helpers)
-        return _planned(kernel, choices, options, is_divisible=len(statements) > 1)
+        sendable = replace(kernel, helpers=(), loans=())  # These lead to Clang's trees.
+        made = _planned(sendable, choices, options, is_divisible=len(statements) > 1)
+        return with_loans(made, kernel.loans)
     except Declined as why:
         if why.code in SETTLED and any(start <= each.subject.span.start < end for each in unit.directives(function)):
             # What is true of the whole nest on one thread settles nothing for the loops that each thread runs.

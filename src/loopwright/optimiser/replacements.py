@@ -32,6 +32,7 @@ class Replacement:
     kernel: str
     caller: Caller
     exact: bool
+    borrowed: tuple[Path, ...]
 
 
 def replacement_of(
@@ -63,12 +64,13 @@ def with_replacements(
     kernels = "\n".join([HEADER, *dict.fromkeys(each.kernel for each in replacements)])
     kernels = with_implementations(kernels, references_in_force(options))
     headers = {file.resolve(): texts[file] for file in texts}
-    return replace(plain, source=source, kernels=kernels, headers=headers, exact=any(it.exact for it in replacements))
+    exact, borrowed = any(it.exact for it in replacements), {file: None for it in replacements for file in it.borrowed}
+    return replace(plain, source=source, kernels=kernels, headers=headers, exact=exact, borrowed=tuple(borrowed))
 
 
 def _fingerprint(plan: Plan, options: Options) -> str:
     """A digest of a kernel's code. Files, lines and functions are named only in its strings and comments."""
-    source = kernel_source(plan, Identity(_UNNAMED, "", ()), replace(options, check=False))
+    source = kernel_source(replace(plan, linkages=()), Identity(_UNNAMED, "", ()), replace(options, check=False))
     return hashlib.sha256(_PROSE.sub("", source).encode()).hexdigest()[:16]
 
 
@@ -91,7 +93,9 @@ def _replacement(
         caller = _as_value(caller, result)
     start, line_break = unit.opening(region.statements[0])
     span, caller = replace(region.span, start=start), replace(caller, before=caller.before + line_break)
-    return Replacement(span, source.replace(_UNNAMED, name), caller, region.plan.choices.fp == "strict")
+    return Replacement(
+        span, source.replace(_UNNAMED, name), caller, region.plan.choices.fp == "strict", region.plan.borrowed
+    )
 
 
 def _as_value(caller: Caller, result: s.Variable) -> Caller:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import gc
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +17,7 @@ from loopwright.optimiser.findings import Translation
 from loopwright.options import Options
 from loopwright.source import Unit, parse
 from loopwright.source import syntax as s
+from loopwright.source.lenders import Lender
 
 if TYPE_CHECKING:
     from loopwright.optimiser.functions import Outcome
@@ -31,11 +32,12 @@ def translate(
     compiler: Sequence[str],
     language: Literal["c", "c++"],
     options: Options,
-    others: Sequence[tuple[Path, Literal["c", "c++"]]] = (),
+    others: Sequence[Lender] = (),
+    apart: Callable[[], Sequence[Lender]] | None = None,
 ) -> Translation:
-    """`others` are the sources that it will be linked with. Raises `InputError` if the file cannot be parsed."""
+    """`others` and `apart` are as for `parse`. Raises `InputError` if the file cannot be parsed."""
     gc.set_threshold(_YOUNG_OBJECTS)
-    unit = parse(path, flags, compiler, language, others)
+    unit = parse(path, flags, compiler, language, others, apart)
     if options.concepts:
         from loopwright.optimiser.references import references_in_force
 
@@ -44,7 +46,14 @@ def translate(
     findings = tuple(finding for outcome in outcomes for finding in outcome.findings)
     warnings = tuple(dict.fromkeys(warning for outcome in outcomes for warning in outcome.warnings))
     obeyed = frozenset(origin for outcome in outcomes for origin in outcome.obeyed)
-    plain = Translation(path, unit.text, "", findings, warnings, obeyed=obeyed)
+    consulted = {file for outcome in outcomes for file in outcome.consulted}
+    if (
+        options.siblings
+        and options.siblings.database
+        and (consulted or any(it.code == "unknown-call" for it in findings))
+    ):
+        consulted.add(options.siblings.database)
+    plain = Translation(path, unit.text, "", findings, warnings, consulted=tuple(sorted(consulted)), obeyed=obeyed)
     replacements = [replacement for outcome in outcomes for replacement in outcome.replacements]
     if not replacements:
         return plain

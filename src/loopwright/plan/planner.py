@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from loopwright.concepts.pivoting import pivoting_in
 from loopwright.concepts.reference import Reference
 from loopwright.concepts.symmetric import symmetric_pairs
 from loopwright.ir.build import TRUE, conjunction, index, negation
 from loopwright.ir.expr import Const, Expr, Symbol
-from loopwright.ir.kernel import Argument, Cell, Derivation, Kernel
+from loopwright.ir.kernel import Argument, Cell, Derivation, Kernel, Linkage
 from loopwright.ir.names import Names
 from loopwright.ir.refusal import Declined
 from loopwright.ir.statement import statements
@@ -75,6 +76,11 @@ class Plan:
     gains: Gains
     functions: tuple[str, ...]
     choices: Choices = ANYTHING
+    replaces_threads: bool = False
+    """OpenMP would have given these loops all its threads, however little work they hold."""
+    linkages: tuple[Linkage, ...] = ()
+    borrowed: tuple[Path, ...] = ()
+    """The other sources, and their headers, whose text is in it."""
 
     @cached_property
     def symbols(self) -> set[Symbol]:
@@ -171,6 +177,7 @@ class _Planner:
             scheduler.gains,
             kernel.functions,
             self._choices,
+            any(each.on_threads for each in kernel.claims),
         )
         return replace(made, arguments=tuple(each for each in kernel.arguments if each.symbol in made.symbols))
 

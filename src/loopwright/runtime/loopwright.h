@@ -162,6 +162,11 @@ typedef enum {
 
 #define LW_GRAIN 60000.0 /* work (about one unit for each operation) that is not worth a second thread */
 
+/* Multiplies LW_GRAIN from here to the end of the kernel. */
+void lw_scale_grain(double factor) LW_SYMBOL(scale_grain);
+#define LW_EAGER 0.125          /* in place of loops that the program itself would run on threads */
+#define LW_ALONE __builtin_inf() /* one thread, even under LOOPWRIGHT_FORCE */
+
 int lw_threads(void) LW_SYMBOL(threads); /* the most that lw_team can return during this kernel */
 /* From 1 to `iterations`. It depends on the arguments and the program's settings, and never on what other threads are
  * doing. It is 1 inside a parallel loop: ours, or the user's unless nesting is on. */
@@ -345,6 +350,8 @@ static inline long lw_reserve(long *lw_total, long lw_bytes)
 /* ---- Words for the C compiler ---- */
 
 #define LW_ENTRY __attribute__((weak, visibility("hidden"))) /* named by its text, so any copy will do */
+/* The address of `name` is null unless this program or library defines `symbol`. */
+#define LW_IF_LINKED(name, symbol) extern const char name __asm__(symbol) __attribute__((weak, visibility("hidden")))
 #define LW_OWN_FRAME __attribute__((noinline))                /* so that the stack is tested before it is used */
 #define LW_ALIGNED __attribute__((aligned(64)))
 #ifdef __clang__ /* no iteration of the next loop touches what another writes */

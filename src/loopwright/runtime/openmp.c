@@ -154,9 +154,11 @@ PUBLIC int lw_threads(void) {
     return 1;
 }
 
+PUBLIC void lw_scale_grain(double factor) { self.grain = factor; }
+
 PUBLIC int lw_team(long iterations, double work) {
-    double grains = work / (LW_GRAIN * variant_in_force()->grain);
-    if (iterations < 2 || !(process.forcing || grains >= 2)) return 1;
+    double grains = work / (LW_GRAIN * variant_in_force()->grain * (self.grain ? self.grain : 1));
+    if (iterations < 2 || self.grain == LW_ALONE || !(process.forcing || grains >= 2)) return 1;
     long team = lw_min(lw_threads(), iterations);
     if (team == 1) return 1;
     USE_OPENMP(usable);

@@ -157,6 +157,7 @@ PUBLIC int lw_begin(lw_call *call, lw_site *site, const lw_span *spans, int coun
     record *kernel = record_of(site);
     call->site = site;
     self.variant = process.variant < 0 ? site->variant : process.variant;
+    self.grain = 0;
     call->scratch = scratch_bytes ? borrow_memory(FOR_KERNEL, scratch_bytes) : NULL;
     if (scratch_bytes && !call->scratch) return lw_refuse(site, "out of memory");
     call->own[OWN_RECORD] = kernel;

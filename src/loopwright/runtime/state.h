@@ -90,6 +90,7 @@ static struct {
 static __thread struct {
     record *record;    /* of the running kernel, if it is traced or checked; workers borrow their leader's */
     int variant;       /* of the running kernel */
+    double grain;      /* its factor on LW_GRAIN; 0 stands for 1 */
     int in_task;       /* of a team of several */
     int is_sharing;    /* it is running a loop that was cut up for a team */
     int has_shared;    /* or has done so */

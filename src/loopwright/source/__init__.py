@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
+from loopwright.source.lenders import Lender
 from loopwright.source.unit import Unit
 
 __all__ = ["Unit", "parse"]
@@ -16,10 +17,14 @@ def parse(
     flags: Sequence[str],
     compiler: Sequence[str],
     language: Literal["c", "c++"],
-    others: Sequence[tuple[Path, Literal["c", "c++"]]] = (),
+    others: Sequence[Lender] = (),
+    apart: Callable[[], Sequence[Lender]] | None = None,
 ) -> Unit:
-    """Read `path` as `compiler` would with `flags`, or raise `InputError`. `others` will be linked with it."""
+    """Read `path` as `compiler` would with `flags`, or raise `InputError`.
+
+    `others` will be linked with it. `apart` lists sources that may be, and is called only if a body is needed.
+    """
     # Imported here so that code which only handles trees never loads Clang.
     from loopwright.source.parsing import parse_file
 
-    return parse_file(path, flags, compiler, language, others)
+    return parse_file(path, flags, compiler, language, [Lender(*each) for each in others], apart or tuple)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from loopwright.errors import InputError
 from loopwright.source.kinds import FUNCTIONS, RECORDS, SCOPES, TypeKind
+from loopwright.source.lenders import Lender, Loan
 from loopwright.source.libclang import Cursor
 from loopwright.source.obstacles import Obstacles
 from loopwright.source.symbols import Symbols
@@ -20,11 +23,15 @@ from loopwright.source.unit import Directive, Instruction
 
 Language = Literal["c", "c++"]
 MOST_PARSED = 24
-"""Each costs a run of Clang."""
+"""For one name. Each costs a run of Clang."""
+MOST_PARSED_APART = 3
+_BRACKETS = rb"\((?:[^();{}]|\((?:[^();{}]|\([^();{}]*+\))*+\))*+\)"
+_BEFORE_BODY = rb"\s*" + _BRACKETS + rb"\s*(?:[{:\w/#]|->|\[\[|&+\s*\{)"
 
 
 @dataclass(frozen=True)
 class Neighbour:
+    lender: Lender
     symbols: Symbols
     obstacles: Obstacles
 
@@ -32,24 +39,30 @@ class Neighbour:
 class Neighbours:
     """A source is parsed only once a loop calls a function whose name it holds."""
 
-    def __init__(self, sources: Sequence[tuple[Path, Language]], read: Callable[[Path, Language], Neighbour]) -> None:
-        self._sources = sources
-        self._read = read
+    def __init__(
+        self,
+        linked: Sequence[Lender],
+        apart: Callable[[], Sequence[Lender]],
+        read: Callable[[Lender], Neighbour | None],
+    ) -> None:
+        """`apart` lists those that are compiled by other commands."""
+        self._linked, self._apart, self._read = linked, cache(apart), read
         self._parsed: dict[Path, Neighbour | None] = {}
         self._found: dict[Function, Function] = {}
+        self._text = cache(_text)
+        self.consulted: dict[Path, None] = {}
 
     def stand_in(self, function: Function, declaration: Cursor, symbols: Symbols) -> Function | None:
-        """The one definition that the linker will bind `declaration` to."""
+        """The one definition that the linker will bind `declaration` to, or the nearest that a seal can vouch for."""
         if not declaration.is_external or declaration.is_inline or declaration.template:
             return None
-        name = re.compile(rb"\b%s\b" % re.escape(re.split(r"\W", function.name)[0].encode()))
-        likely = [(path, language) for path, language in self._sources if name.search(_text(path))]
-        found = [
-            (neighbour, cursor)
-            for neighbour in (self._open(*source) for source in likely if len(likely) <= MOST_PARSED)
-            if neighbour
-            for cursor in _definitions(neighbour.symbols, declaration)
-        ]
+        word = re.split(r"\W", function.name)[0].encode()
+        self.consulted |= dict.fromkeys(each.path for each in self._linked)
+        likely = self._holding(self._linked, word, b"")
+        found = list(self._definitions(likely, declaration)) if len(likely) <= MOST_PARSED else []
+        if not found:
+            likely = self._holding(self._apart(), word, b"" if word == b"operator" else _BEFORE_BODY)
+            found = list(islice(self._definitions(likely[:MOST_PARSED_APART], declaration), 1))
         if len(found) != 1:
             return None
         ((neighbour, cursor),) = found
@@ -58,6 +71,21 @@ class Neighbours:
             return None
         self._found[function] = neighbour.symbols.function(cursor)
         return self._found[function]
+
+    def loan(self, function: Function) -> Loan | None:
+        """For a function whose body is another source's."""
+        function, home = self._neighbour_with(function)
+        if home is None or (cursor := home.symbols.cursor_of(function)) is None:
+            return None
+        return Loan(home.lender, cursor.symbol if cursor.is_external and not cursor.is_inline else None)
+
+    def _holding(self, lenders: Sequence[Lender], word: bytes, following: bytes) -> list[Lender]:
+        pattern = re.compile(rb"%s\b(?<!\w%s)%s" % (word, word, following))
+        return [each for each in lenders if pattern.search(self._text(each.path))]
+
+    def _definitions(self, lenders: Sequence[Lender], declaration: Cursor) -> Iterator[tuple[Neighbour, Cursor]]:
+        for neighbour in filter(None, map(self._open, lenders)):
+            yield from ((neighbour, cursor) for cursor in _definitions(neighbour.symbols, declaration))
 
     def doubt(self, function: Function, own: Obstacles) -> str | None:
         function, home = self._home(function, own)
@@ -73,16 +101,19 @@ class Neighbours:
 
     def _home(self, function: Function, own: Obstacles) -> tuple[Function, Obstacles]:
         """Questions about a function are for the file that holds its body."""
-        function = self._found.get(function, function)
-        homes = (each for each in self._parsed.values() if each and each.symbols.cursor_of(function))
-        return function, next((home.obstacles for home in homes), own)
+        function, home = self._neighbour_with(function)
+        return function, home.obstacles if home else own
 
-    def _open(self, path: Path, language: Language) -> Neighbour | None:
-        if path not in self._parsed:
-            self._parsed[path] = None
+    def _neighbour_with(self, function: Function) -> tuple[Function, Neighbour | None]:
+        function = self._found.get(function, function)
+        return function, next((it for it in self._parsed.values() if it and it.symbols.cursor_of(function)), None)
+
+    def _open(self, lender: Lender) -> Neighbour | None:
+        if lender.path not in self._parsed:
+            self._parsed[lender.path] = self.consulted[lender.path] = None
             with suppress(InputError):  # reported when that file has its own turn
-                self._parsed[path] = self._read(path, language)
-        return self._parsed[path]
+                self._parsed[lender.path] = self._read(lender)
+        return self._parsed[lender.path]
 
 
 def _text(path: Path) -> bytes:

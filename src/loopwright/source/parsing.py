@@ -14,6 +14,7 @@ from loopwright.source.cpp.bodies import Bodies
 from loopwright.source.cpp.values import Captures
 from loopwright.source.flags import Dialect, dialect
 from loopwright.source.functions import functions_with_loops
+from loopwright.source.lenders import Lender
 from loopwright.source.libclang import Cursor, ParseFailure, TranslationUnit
 from loopwright.source.macros import Macros
 from loopwright.source.neighbours import Language, Neighbour, Neighbours
@@ -59,16 +60,23 @@ def parse_file(
     flags: Sequence[str],
     compiler: Sequence[str],
     language: Language,
-    others: Sequence[tuple[Path, Language]],
+    linked: Sequence[Lender],
+    apart: Callable[[], Sequence[Lender]],
 ) -> Unit:
-    def neighbour(path: Path, language: Language) -> Neighbour:
-        text, how = _contents(path), dialect(flags, compiler, language)
-        _, places = _read(path, text, how)
-        obstacles = Obstacles(places, Macros(places, places.top_level), how, text, ())
-        return Neighbour(Symbols(places, how, _definer(language), neighbours.stand_in), obstacles)
+    def neighbour(lender: Lender) -> Neighbour | None:
+        text = _contents(lender.path)
+        theirs = dialect(flags if lender.flags is None else lender.flags, compiler, lender.language)
+        if (theirs.signed_wraps and not how.signed_wraps) or (how.strict_aliasing and not theirs.strict_aliasing):
+            return None  # Its functions would be lifted under rules that they were not written for.
+        _, places = _read(lender.path, text, theirs)
+        obstacles = Obstacles(places, Macros(places, places.top_level), theirs, text, ())
+        return Neighbour(lender, Symbols(places, theirs, _definer(lender.language), neighbours.stand_in), obstacles)
 
-    # A unit in C takes every call to the maths library for C's own, so it cannot borrow from C++.
-    neighbours = Neighbours([other for other in others if other[1] in ("c", language)], neighbour)
+    def usable(lenders: Sequence[Lender]) -> list[Lender]:
+        """A unit in C takes every call to the maths library for C's own, so it cannot borrow from C++."""
+        return [each for each in lenders if each.language in ("c", language)]
+
+    neighbours = Neighbours(usable(linked), lambda: usable(apart()), neighbour)
     text, how = _contents(path), dialect(flags, compiler, language)
     invocation, places = _read(path, text, how)
     symbols = Symbols(places, how, _definer(language), neighbours.stand_in)
@@ -87,6 +95,8 @@ def parse_file(
         strict_aliasing=how.strict_aliasing,
         obstacle=obstacles.obstacle,
         doubt=partial(neighbours.doubt, own=obstacles),
+        loan=neighbours.loan,
+        consulted=lambda: tuple(neighbours.consulted),
         directives=partial(neighbours.directives, own=obstacles),
         is_per_thread=obstacles.pragmas.is_per_thread,
         opening=obstacles.opening,

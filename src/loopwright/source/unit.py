@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
+from loopwright.source.lenders import Loan
 from loopwright.source.syntax import Function, Loop, Span, Stmt, Variable
 
 
@@ -84,6 +85,9 @@ class Unit:
     obstacle: Obstacle = field(repr=False)
     doubt: Callable[[Function], str | None] = field(repr=False)
     """Why a function's definition may not say what the real compiler will make it do."""
+    loan: Callable[[Function], Loan | None] = field(repr=False)
+    consulted: Callable[[], tuple[Path, ...]] = field(repr=False)
+    """The other sources that have been searched for bodies so far."""
     directives: Callable[[Function], tuple[Directive, ...]] = field(repr=False)
     """Those in a function, in order. Any others are an `obstacle` to the text that holds them, and a `doubt`."""
     is_per_thread: Callable[[Variable], bool] = field(repr=False)

@@ -53,6 +53,7 @@ def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
     lines = [
         f"/* The loops of {plan.functions[0]}() at {_commentable(identity.place)} */",
         "",
+        *(f"LW_IF_LINKED({name}_symbol{n}, {string(each.symbol)});" for n, each in enumerate(plan.linkages)),
         f"LW_ENTRY double {name}_gate;",
         *listed(f"static lw_site {name}_site = {{", site, "};"),
         "",
@@ -108,6 +109,8 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, check
     yield "    return 0;"
     if stack := max(stack_bytes(plan.body), stack_bytes(guard.inspector)):
         yield from refusing(f"!lw_fits_stack({stack})", "too little stack")
+    for n, linkage in enumerate(plan.linkages):
+        yield from refusing(f"{'!' * linkage.is_defined}&{name}_symbol{n}", linkage.otherwise)
     for check in guard.checks:
         yield from refusing(text(negation(check.test)), check.otherwise)
     for table in guard.footprints:  # Before the inspector, which can cost half as much as the loops.
@@ -138,6 +141,8 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, check
     yield "lw_call lw_run;"
     yield f"if (!lw_begin(&lw_run, {site}, lw_spans, {len(guard.footprints)}, lw_bytes))"
     yield "    return 0;"
+    if not plan.choices.threads or plan.replaces_threads:
+        yield f"lw_scale_grain({'LW_EAGER' if plan.choices.threads else 'LW_ALONE'});"
     for buffer in plan.buffers:
         yield f"char *{text(buffer.base)} = lw_run.scratch + lw_place_{buffer.base};"
     if speculates:

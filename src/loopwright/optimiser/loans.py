@@ -1,0 +1,29 @@
+"""What a kernel owes to other sources: files to depend on, and proofs to find at link time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from loopwright.ir.kernel import Linkage
+from loopwright.ir.refusal import Declined
+from loopwright.source.lenders import Loan
+
+if TYPE_CHECKING:
+    from loopwright.plan.planner import Plan
+
+
+def with_loans(plan: Plan, loans: Sequence[Loan]) -> Plan:
+    """Seals cost runs of the preprocessor, so they wait until there is a plan."""
+    files, linkages = [each.lender.path for each in loans], []
+    for lender, symbol in loans:
+        if lender.seal is None:
+            continue
+        if (seal := lender.seal()) is None:
+            raise Declined("unknown-call", None, f"{lender.path.name} does not compile, or changed while it was read")
+        files += seal.files
+        linkages.append(Linkage(seal.symbol, True, f"{lender.path.name} is not linked in as it was read"))
+        if symbol:
+            linkages.append(Linkage(f"__wrap_{symbol}", False, f"the linker wraps {symbol}"))
+    return replace(plan, linkages=tuple(dict.fromkeys(linkages)), borrowed=tuple(dict.fromkeys(files)))

@@ -1,0 +1,104 @@
+"""Helpers that are borrowed from sources which other commands compile."""
+
+import json
+
+import harness
+import pytest
+from cli.commands import BIN, loopwright, program, write
+
+CALLER = """\
+#include "lib/dot.h"
+void multiply(int n, const double *a, const double *b, double *c) {
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) c[i * n + j] = dot(n, a + i * n, b + j * n);
+}
+"""
+DOT = """\
+#include "dot.h"
+#include "weight.h"
+const char *where = __FILE__;
+double dot(int n, const double *x, const double *y) {
+    double sum = 0;
+    for (int k = 0; k < n; k++) sum += term(x[k], y[k]);
+    return sum;
+}
+"""
+FILES = {
+    "main.c": program(head=CALLER),
+    "lib/dot.h": "double dot(int n, const double *x, const double *y);\ndouble term(double x, double y);\n",
+    "lib/weight.h": "#ifndef WEIGHT\n#define WEIGHT 1\n#endif\n",
+    "lib/dot.c": DOT,
+    "lib/term.c": '#include "weight.h"\ndouble term(double x, double y) { return WEIGHT * x * y; }\n',
+}
+SOURCES = ["main.c", "lib/dot.c", "lib/term.c"]
+LISTED = {"loopwright.toml": 'sources = ["*.c", "lib"]'}
+
+
+def compiled(folder, *words):
+    loopwright(folder, "cc", "-O2", "-c", *words)
+
+
+def ran(folder, *words, like=SOURCES):
+    """Links the objects with the plain compiler, and gives the trace of a run that agrees with a plain build."""
+    harness.execute(["gcc", "main.o", "dot.o", "term.o", *words, "-o", "program"], folder)
+    harness.execute(["gcc", "-O2", *like, "-o", "plain"], folder)
+    found = harness.run(folder / "program", force=True)
+    assert not harness.difference(harness.run(folder / "plain").output, found.output)
+    return found.trace
+
+
+@pytest.fixture
+def built(tmp_path):
+    write(tmp_path, FILES | LISTED)
+    compiled(tmp_path, *SOURCES)
+    return tmp_path
+
+
+def test_make_keeps_the_speed_up_and_follows_an_edit_to_a_lenders_header(tmp_path):
+    rules = "program: main.o lib/dot.o lib/term.o\n\t$(CC) $^ -o $@\n-include *.d lib/*.d\n"
+    write(tmp_path, FILES | LISTED | {"Makefile": rules})
+    outputs = []
+    for weight in (1, 2):
+        write(tmp_path, {"lib/weight.h": f"#define WEIGHT {weight}\n"})
+        make = ["make", f"CC={BIN / 'loopwright-cc'}", "CFLAGS=-O2 -MMD -MP -Wall -Werror"]
+        harness.execute(make, tmp_path, {"LOOPWRIGHT_STRICT": "1"})
+        result = harness.run(tmp_path / "program", force=True)
+        assert "gemm" in harness.algorithms(result.trace) and "dot" in harness.functions(result.trace)
+        outputs.append(float(result.output))
+    assert outputs[1] == pytest.approx(2 * outputs[0])
+
+
+@pytest.mark.parametrize("lto", [[], ["-flto"]])
+def test_a_database_is_found_and_gives_each_lender_its_flags(tmp_path, lto):
+    write(tmp_path, FILES)
+    (build := tmp_path / "out").mkdir()
+    commands = {name: ["-O2", *lto, *["-DWEIGHT=3"] * ("term" in name), "-c", f"../{name}"] for name in SOURCES}
+    entries = [{"directory": str(build), "file": f"../{it}", "arguments": ["cc", *commands[it]]} for it in SOURCES]
+    write(build, {"compile_commands.json": json.dumps(entries)})
+    for words in commands.values():
+        loopwright(build, "cc", *words)
+    assert "gemm" in harness.algorithms(ran(build, *lto, like=["-DWEIGHT=3", *(f"../{it}" for it in SOURCES)]))
+
+
+def test_a_lender_that_was_built_otherwise_or_is_stale_costs_only_the_speed_up(built):
+    refused = ["term.c is not linked in as it was read"] * 2
+    compiled(built, "lib/term.c", "-DWEIGHT=5")
+    assert harness.refusals(ran(built, like=["-DWEIGHT=5", *SOURCES])) == refused
+    write(built, {"lib/term.c": "double term(double x, double y) { return x - y; }"})
+    compiled(built, "lib/term.c")
+    assert harness.refusals(ran(built)) == refused
+    compiled(built, *SOURCES)
+    assert "term" not in harness.refusals(trace := ran(built)) and "multiply" in harness.functions(trace)
+
+
+def test_a_wrapped_function_is_called(built):
+    write(built, {"mock.c": "double __wrap_dot(int n, const double *x, const double *y) { return n + *x - *y; }"})
+    wrap = ["mock.c", "-Wl,--wrap=dot"]
+    assert harness.refusals(ran(built, *wrap, like=[*SOURCES, *wrap])) == ["the linker wraps dot"]
+
+
+def test_explain_sees_what_cc_does(tmp_path):
+    write(tmp_path, FILES)
+    assert harness.explain(tmp_path / "main.c")[0]["code"] == "unknown-call"
+    write(tmp_path, LISTED)
+    assert "gemm" in harness.explain(tmp_path / "main.c")[0]["algorithms"]
