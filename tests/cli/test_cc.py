@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 
@@ -218,3 +219,58 @@ def test_under_cmake(tmp_path):
     harness.execute(["cmake", "-B", "out", "-DCMAKE_BUILD_TYPE=Release"], tmp_path, env)
     harness.execute(["cmake", "--build", "out"], tmp_path, env)
     runs_fast(tmp_path / "out/main")
+
+
+def test_two_optimised_libraries_are_loaded_and_unloaded(tmp_path):
+    body = """for (int turn = 0; turn < 4; turn++) {
+        void *library = dlopen(turn % 2 ? "./one.so" : "./two.so", RTLD_NOW);
+        ((__typeof__(&multiply))dlsym(library, turn % 2 ? "one" : "two"))(N, a, b, c);
+        printf("%.6g ", c[N]), dlclose(library);
+    }"""
+    head = "#include <dlfcn.h>\nvoid multiply(int n, const double *a, const double *b, double *c) {}"
+    write(tmp_path, {"m.c": PRODUCT, "main.c": program(body, head), "map": "{ global: two; local: *; };"})
+    gcc(tmp_path, "main.c", "-ldl", "-o", "main")
+    outputs = []
+    for compiler in (["gcc"], [*harness.LOOPWRIGHT, "cc"]):
+        for name, flag in (("one", "-Wl,--no-undefined"), ("two", "-Wl,--version-script=map")):
+            words = ["-O2", "-fPIC", "-shared", f"-Dmultiply={name}", "m.c", flag, "-o", f"{name}.so"]
+            harness.execute([*compiler, *words], tmp_path, {"LOOPWRIGHT_STRICT": "1"})
+        outputs.append(harness.run(tmp_path / "main", force=True))
+    assert outputs[0].output == outputs[1].output
+    assert harness.functions(outputs[1].trace) == {"one", "two"}
+
+
+def test_a_breakpoint_stops_at_the_users_line(tmp_path):
+    harness.require("gdb")
+    write(tmp_path, {"a.c": program()})
+    loopwright(tmp_path, "cc", "-Og", "-g", "a.c")
+    assert b"lw_multiply" in (tmp_path / "a.out").read_bytes()
+    listing = harness.execute(["gdb", "-batch", "-ex", "break a.c:5", "-ex", "info breakpoints", "a.out"], tmp_path)
+    assert re.search(r"in multiply\s+at a\.c:5\n", listing.stdout)
+
+
+@pytest.mark.parametrize("flag", ["-g", "-ffile-prefix-map=it's =mapped"])
+def test_odd_characters_in_a_path(tmp_path, flag):
+    folder = 'it\'s "a" $b=#é'
+    write(
+        tmp_path,
+        {f"{folder}/a.c": '#include "a.h"\n' + program("puts(name);"), f"{folder}/a.h": "char *name = __FILE__;"},
+    )
+    gcc(tmp_path, flag, f"{folder}/a.c", "-o", "plain")
+    loopwright(tmp_path, "cc", flag, f"{folder}/a.c")
+    assert runs_fast(tmp_path / "a.out").output == harness.run(tmp_path / "plain").output
+
+
+def test_our_pragma_is_no_error_under_wall_and_others_still_are(tmp_path):
+    header = PRODUCT.replace("    for (int i", "#pragma loopwright off\n    for (int i")
+    write(tmp_path, {"a.c": '#include "b.h"\n', "in/b.h": '#include "c.h"\n', "in/c.h": header, "d.c": "#pragma d\n"})
+    assert loopwright(tmp_path, "cc", "-Wall", "-Werror", "-O0", "-Iin", "-c", "a.c").stderr == ""
+    loopwright(tmp_path, "explain", "-Wall", "-Werror", "-Iin", "a.c")
+    assert "unknown-pragmas" in loopwright(tmp_path, "cc", "-Wall", "-Werror", "-c", "d.c", status=1).stderr
+
+
+def test_a_source_on_standard_input_is_the_compilers(tmp_path):
+    write(tmp_path, {"a.c": PRODUCT})
+    for compiler, output in (("gcc", "plain.o"), (BIN / "loopwright-cc", "a.o")):
+        harness.execute(["sh", "-c", f'cat a.c | "$0" -Wall -O2 -x c -c - -o {output}', compiler], tmp_path)
+    assert (tmp_path / "a.o").read_bytes() == (tmp_path / "plain.o").read_bytes()

@@ -100,7 +100,7 @@ def dialect(flags: Sequence[str], compiler: Sequence[str], language: str) -> Dia
         unmodelled = "-include-pch hides a header, unless -include names it too"
     charsets = [flag.partition("=")[2] for flag in switches if flag.startswith("-finput-charset=")]
     return Dialect(
-        clang=(*clang, *paths, *_search_path(directories)),
+        clang=(*clang, *_as_text(options), *_search_path(directories)),
         machine=tuple(flag for flag in given if flag.startswith(("-m", "--target"))),
         preprocessor=command,
         paths=tuple(paths),
@@ -154,6 +154,13 @@ def _response_file(path: Path) -> list[str]:
         return shlex.split(path.read_text())
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot read these flags: {error}") from error
+
+
+def _as_text(options: Sequence[tuple[str, ...]]) -> Iterator[str]:
+    """The preprocessor's flags. Given a plain `-include`, Clang would load the other compiler's precompiled header."""
+    for name, *value in options:
+        if name in _PREPROCESSOR:
+            yield from ("-Xclang", name, "-Xclang", *value) if name == "-include" else (name, *value)
 
 
 def _suits(flag: str, language: str) -> bool:

@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 
 from loopwright.source.flags import Dialect
-from loopwright.source.tokens import Token, spellings, tokens, without_comments
+from loopwright.source.tokens import Token, spellings, tokens
 
 _ALWAYS = b""
 _OF_A_TARGET = rb"__(?:AVX|S+E\d|FMA|BMI|POPCNT|LZCNT|F16C|AES|PCLMUL|SHA|ARM_FEATURE|OPTIMIZE|\w+_MATH_)"
 _QUIRKS = (
     # A word that is quick to look for, what else some file must hold, and the spelling.
     (b"scalar_storage_order", _ALWAYS, rb"scalar_storage_order"),  # Clang ignores it
-    (b"copy", rb"__attribute", rb"__attribute_*\s*\(\((?:[\w\s,]|\([^()]*\))*\b_*copy_*\s*\("),  # and this
-    (b"pack", rb"pragma\s+pack", rb"pragma\s+pack\s*\((?:\s*push\s*,)?\s*(?!push\b|pop\b|show\b)[A-Za-z_]"),  # a macro
+    (b"copy", _ALWAYS, rb"__attribute_*\s*\(\((?:[\w\s,]|\([^()]*\))*\b_*copy_*\s*\("),  # and this
+    (b"pack", _ALWAYS, rb"pragma\s+pack\s*\((?:\s*push\s*,)?\s*(?!push\b|pop\b|show\b)[A-Za-z_]"),  # a macro
     (b"_Atomic", _ALWAYS, rb"\b_Atomic[\s(]+(?:struct|union)\b"),  # Clang pads it to a power of two
     (b"lignof", rb"vector_size|__m(?:256|512)", rb"\b(?:_A|a)lignof\b"),  # gcc caps it by the instruction set
     (b"__PRETTY_FUNCTION__", _ALWAYS, rb"\bsizeof[\s(]+__PRETTY_FUNCTION__"),
     # gcc defines the pragma's macros when it compiles, but not under -E.
-    (b"__", rb"(?i:pragma)[\s(\"]+GCC\s+(?:target|optimize)", _OF_A_TARGET),
+    (b"GCC", _OF_A_TARGET, rb"[Pp]ragma[\s(\"]+GCC\s+(?:target|optimize)"),
 )
 _PACKED = (b"", _ALWAYS, rb"\b(?:_*aligned_*|_Alignas|alignas)\s*[()]|\b(?:int|unsigned|long|short|char)\s*:\s*0\b")
 """These overrule gcc's -fpack-struct, and not Clang's."""
@@ -29,10 +29,10 @@ def quirks_in(texts: Sequence[bytes], dialect: Dialect) -> Iterator[tuple[int, i
         return
     packed = [_PACKED] * ("-fpack-struct" in dialect.clang)
     for word, condition, spelling in (*_QUIRKS, *packed):
-        if any(word in text for text in texts) and any(re.search(condition, text) for text in texts):
-            for number, text in enumerate(texts):
-                if word in text and re.search(spelling, text):
-                    yield from ((number, match.start()) for match in re.finditer(spelling, without_comments(text)))
+        likely = ((number, text) for number, text in enumerate(texts) if word in text)
+        found = [(number, match.start()) for number, text in likely for match in re.finditer(spelling, text)]
+        if found and any(re.search(condition, text) for text in texts):
+            yield from found
     for number, text in enumerate(texts if dialect.recodes else ()):
         if not text.isascii():
             yield from ((number, token.start) for token in tokens(text) if _is_recoded(token))
