@@ -103,7 +103,7 @@ def dialect(flags: Sequence[str], compiler: Sequence[str], language: str) -> Dia
         clang=(*clang, *_as_text(options), *_search_path(directories)),
         machine=tuple(flag for flag in given if flag.startswith(("-m", "--target"))),
         preprocessor=command,
-        paths=tuple(paths),
+        paths=tuple(_as_text(options) if "__clang__" in predefined else paths),
         predefined=predefined,
         unmodelled=unmodelled,
         recodes=bool(charsets) and charsets[-1].lower() not in ("utf-8", "utf8"),
@@ -157,7 +157,7 @@ def _response_file(path: Path) -> list[str]:
 
 
 def _as_text(options: Sequence[tuple[str, ...]]) -> Iterator[str]:
-    """The preprocessor's flags. Given a plain `-include`, Clang would load the other compiler's precompiled header."""
+    """The preprocessor's flags. Given a plain `-include`, Clang would load a precompiled header in its place."""
     for name, *value in options:
         if name in _PREPROCESSOR:
             yield from ("-Xclang", name, "-Xclang", *value) if name == "-include" else (name, *value)
