@@ -11,7 +11,7 @@ HEADER = "/* café */\n#define AT(i, j) \\\n    ((i) * n + (j))\n" + PRODUCT.rep
     "c[i * n + j]", "/* ü */ c[AT(i, j)]"
 )
 MAIN = program(
-    '/* ß */ for (int i = 0; i < N * N; i++) // ×2\n        c[i] *= 2;\n    printf("%d %.6g", __LINE__, c[N]);',
+    '/* ß */ for (int i = 0; i < N * N; i++) // µ\n        c[i] *= 2;\n    printf("%d %.6g", __LINE__, c[N]);',
     head='#include "m.h"\n#ifndef AT\n#error\n#endif',
 )
 FORMS = {
