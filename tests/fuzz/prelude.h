@@ -1,4 +1,3 @@
-#include <fenv.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,10 +22,13 @@
 enum { IN_ORDER, REVERSED, SCATTERED, SHARED };
 
 static unsigned long long fuzz_state = 1;
-static int fuzz_rounding = FE_TONEAREST;
+static char fuzz_rounding = 'n';
 
-static void fuzz_begin(void) { fesetround(fuzz_rounding); }
-static void fuzz_end(void) { fesetround(FE_TONEAREST); }
+#ifndef FUZZ_ROUND
+#define FUZZ_ROUND(way)
+#endif
+static void fuzz_begin(void) { FUZZ_ROUND(fuzz_rounding); }
+static void fuzz_end(void) { FUZZ_ROUND('n'); }
 
 static void fuzz_fill(void *v, int size, int real, long count, long low, long limit, int divisor, int ascending) {
     long total = 0;
@@ -80,7 +82,7 @@ static void fuzz_show(const char *name, const void *v, int size, int real, long 
 
 /* With no arguments, runs every nest. Else the nest of that number, rounding as "up" or "down" says. */
 static int fuzz_main(int argc, char **argv, void (*const *nests)(void), int count) {
-    if (argc > 2) fuzz_rounding = argv[2][0] == 'u' ? FE_UPWARD : FE_DOWNWARD;
+    if (argc > 2) fuzz_rounding = argv[2][0];
     for (volatile int i = 0; i < count; i = i + 1)
         if (argc < 2 || atoi(argv[1]) == i) nests[i]();
     return 0;

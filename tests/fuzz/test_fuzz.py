@@ -1,14 +1,16 @@
 """A short run of the fuzzer, and checks that it would notice a fault."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import harness
 import pytest
 
-from fuzz import campaign, mangle
+from fuzz import campaign, mangle, steps
 from fuzz.choices import Choices
 from fuzz.families import generate
+from fuzz.function import Dialect
 from fuzz.shrink import shrink
 from fuzz.trial import Settings
 
@@ -23,7 +25,23 @@ def test_nests_keep_their_answers(seed: int, settings: Settings) -> None:
 
     assert not [(trial.seed, trial.verdict.detail) for trial in trials if trial.verdict.fault]
     assert sum(bool(harness.generated(trial.verdict.trace)) for trial in trials) >= len(trials) // 2
-    assert {"threads", "delinearise.delinearise"} <= {step for trial in trials for step in trial.verdict.steps}
+
+
+@pytest.mark.parametrize("dialect", [Dialect(cpp=True, pragmas=True), Dialect(openmp=True)], ids=["c++", "openmp"])
+def test_other_dialects_keep_their_answers(dialect: Dialect) -> None:
+    trials = list(campaign.run(partial(generate, dialect=dialect), 4, range(8), Settings(dialect=dialect)))
+
+    assert [trial.verdict.status for trial in trials] == ["agreed"] * len(trials)
+    assert sum(bool(harness.generated(trial.verdict.trace)) for trial in trials) >= len(trials) // 2
+
+
+def test_only_steps_that_changed_a_kernel_are_counted() -> None:
+    trials = campaign.run(partial(generate, only="maths"), 1, range(4), Settings())
+
+    seen = {step for trial in trials for step in trial.verdict.steps}
+
+    assert {"vector_maths.with_vector_maths", "threads"} <= seen <= set(steps.every_step())
+    assert not seen & {"pivots.read_pivots", "unpeeling.unpeel", "BLAS gemm"}
 
 
 @pytest.mark.parametrize("number", range(6))

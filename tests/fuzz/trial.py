@@ -18,7 +18,7 @@ from fuzz.function import PLAIN_C, Dialect
 PRELUDE = (Path(__file__).parent / "prelude.h").read_text()
 CPP_PRELUDE = (Path(__file__).parent / "prelude.hpp").read_text()
 SANITIZERS = ("-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
-_AS_WRITTEN = ("-O0", "-ffp-contract=off", "-frounding-math")
+_AS_WRITTEN = ("-O0", "-ffp-contract=off", "-frounding-math", "-include", str(Path(__file__).parent / "rounding.h"))
 _ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "OMP_WAIT_POLICY": "passive"}
 _ORIGINAL_SECONDS = 10
 _OPTIMISED_SECONDS = 60
@@ -66,6 +66,7 @@ def program(nests: Sequence[Nest], settings: Settings) -> str:
         "// expect: same",
         f"// tolerance: {max(nest.tolerance for nest in nests):g}",
         f"// flags: {' '.join(settings.flags)}",
+        *(f"// {nest.name} ran with LOOPWRIGHT_VARIANT={nest.variant}" for nest in nests if nest.variant is not None),
         f"#define FUZZ_BITS {int(settings.strict)}",
         PRELUDE,
         *[CPP_PRELUDE] * settings.dialect.cpp,
@@ -125,10 +126,10 @@ def _compare(nest: Nest, number: str, expected: str, optimised: Path, settings: 
                 optimised, number, force=True, threads=threads, env=_ENVIRONMENT | variant, timeout=_OPTIMISED_SECONDS
             )
         except harness.CommandFailed as error:
-            return Verdict("crashed", f"{threads} threads, {variant}: {error}")
+            return Verdict("crashed", f"{threads} threads: {error}")
         trace = run.trace
         if wrong := harness.difference(expected, run.output, 0 if settings.strict else nest.tolerance):
-            return Verdict("wrong", f"{threads} threads, {variant}: {wrong}", trace)
+            return Verdict("wrong", f"{threads} threads: {wrong}", trace)
     return Verdict("agreed", trace=trace)
 
 

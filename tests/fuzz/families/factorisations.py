@@ -11,7 +11,7 @@ from fuzz.loops import loop
 
 def textbook(f: Function) -> None:
     writer = _Writer(f)
-    kinds = {"elimination": 3, "pivoted": 3, "doolittle": 3, "outer_products": 1, "cholesky": 4, "substitution": 3}
+    kinds = {"elimination": 3, "pivoted": 3, "doolittle": 3, "outer_products": 2, "cholesky": 5, "substitution": 3}
     getattr(writer, f.feature("textbook", kinds))()
 
 
