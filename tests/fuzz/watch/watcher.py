@@ -100,15 +100,15 @@ def _claims_checked(function, *arguments, **keywords):
 
 
 def _planned(function, *arguments, **keywords):
-    """Planning has a process of its own, so what was seen travels with the plan."""
+    """Planning has a process of its own, so what was seen travels with the plan's gains."""
     _changed.clear()
     if plan := function(*arguments, **keywords):
-        vars(plan)["changed_by"] = sorted(_changed)
+        plan.gains.changed_by = sorted(_changed)
     return plan
 
 
 def _printed(function, plan, identity, *arguments, **keywords):
-    steps = [*plan.changed_by, *(gain.step for gain in plan.gains.steps)]
+    steps = [*getattr(plan.gains, "changed_by", ()), *(gain.step for gain in plan.gains.steps)]
     with Path(os.environ[LOG]).open("a") as log:
         print(json.dumps({"kernel": identity.place, "steps": steps}), file=log)
     return function(plan, identity, *arguments, **keywords)
