@@ -52,3 +52,12 @@ def test_a_wrong_answer_fails_the_run(tmp_path: Path) -> None:
 def test_every_benchmark_compiles_cleanly() -> None:
     folder = ROOT / "benchmarks"
     harness.execute(["gcc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-I.", *folder.rglob("*.c")], folder)
+
+
+def test_the_scaling_benchmark_builds_with_both_compilers() -> None:
+    names = ["no-loop.c", "one-function-1x.c", "large-ordinary.c", "large-numerical.c"]
+    done = harness.execute([*COMMAND[:2], "benchmarks.scaling", *names, "--nests=1", "--lines=1"], ROOT)
+
+    rows = [line.split() for line in done.stdout.splitlines()[2:]]
+    assert [row[0] for row in rows] == names
+    assert all(float(cell) > 0 for row in rows for cell in row[4:6])

@@ -33,6 +33,10 @@ Iteration = Callable[[Poly, int], None]
 """Runs a loop's body, given the trips done and the phase."""
 
 
+def too_deep(loop: s.Span) -> Declined:
+    return Declined("too-large", loop, f"loops are nested more than {DEEPEST_NEST} deep")
+
+
 class _Mispredicted(Exception):
     def __init__(self, slot: Slot | None) -> None:
         self.slot = slot
@@ -46,7 +50,7 @@ class Loops:
 
     def lift(self, loop: s.Loop) -> None:
         if self.depth >= DEEPEST_NEST:
-            raise Declined("too-large", loop.span, f"loops are nested more than {DEEPEST_NEST} deep")
+            raise too_deep(loop.span)
         self.depth += 1
         try:
             with self._expressions.memory.copies.repeating():

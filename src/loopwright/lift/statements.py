@@ -99,6 +99,8 @@ class Statements:
                 if statement.start:
                     self.run([statement.start])
                 self.loops.lift(statement)
+            case s.Other(what=what) if what.startswith(s.TOO_DEEP):
+                raise Declined("too-large", statement.span, f"{what} is not supported")
             case s.Other(what=what, jumps=False):
                 raise Declined("unsupported", statement.span, f"{what} is not supported")
             case _:

@@ -18,6 +18,7 @@ from loopwright.optimiser.account import findings_of, place_of
 from loopwright.optimiser.choices import Chooser
 from loopwright.optimiser.findings import Finding
 from loopwright.optimiser.isolation import within
+from loopwright.optimiser.limits import Limits
 from loopwright.optimiser.loans import with_loans
 from loopwright.optimiser.regions import SETTLED, Region, Search, regions, result_of
 from loopwright.options import Choices, Options
@@ -45,7 +46,7 @@ class Outcome:
     consulted: tuple[Path, ...] = ()
 
 
-def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> Outcome:
+def optimise(unit: Unit, functions: Sequence[s.Function], limits: Limits, options: Options) -> Outcome:
     """`functions` are one ordinary function, or the instantiations of one template."""
     outcome, chooser = Outcome(), Chooser(unit, options)
     for number, function in enumerate(functions):
@@ -53,7 +54,7 @@ def optimise(unit: Unit, functions: Sequence[s.Function], options: Options) -> O
         if number >= MOST_INSTANTIATIONS:
             instance = f"only the first {MOST_INSTANTIATIONS} instantiations of a template get kernels"
         if definition := function.definition():
-            attempt = partial(_attempt, unit, function, instance, chooser, options, outcome)
+            attempt = partial(_attempt, unit, function, instance, chooser, limits, options, outcome)
             outcome.warnings += chooser.mistakes(function)
             outcome.obeyed |= chooser.origins(function)
             search = Search(
@@ -86,12 +87,14 @@ def _attempt(
     function: s.Function,
     instance: Instance | str | None,
     chooser: Chooser,
+    limits: Limits,
     options: Options,
     so_far: Outcome,
     statements: Sequence[s.Stmt],
     even_rows: bool,
 ) -> Plan:
     choices = chooser.of_region(function, statements)
+    limits.check(function, statements)
     if obstacle := unit.obstacle(statements[0], statements[-1], unit.opening(statements[0])[0]):
         raise Declined("not-rewritable", None, obstacle)
     if isinstance(instance, str):

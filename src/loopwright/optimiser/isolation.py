@@ -12,6 +12,7 @@ import mmap
 import os
 import pickle
 import signal
+import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -113,6 +114,7 @@ os.register_at_fork(after_in_child=_disown)
 def _serve(seconds: float, function: Callable[[], object], requests: BinaryIO, answers: BinaryIO) -> None:
     """Until the requests end, which raises `EOFError`."""
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    sys.setrecursionlimit(sys.getrecursionlimit() + len([*traceback.walk_stack(None)]))  # its first caller's frames
     while True:
         signal.setitimer(signal.ITIMER_PROF, seconds)
         answer = _answer(function)

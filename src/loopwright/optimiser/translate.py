@@ -63,15 +63,18 @@ def translate(
 
 
 def _outcomes(unit: Unit, options: Options) -> list[Outcome]:
-    from loopwright.optimiser.functions import optimise
+    from loopwright.optimiser.functions import Outcome, optimise
     from loopwright.optimiser.isolation import release
+    from loopwright.optimiser.limits import Limits
     from loopwright.optimiser.workers import results_of
 
     by_text: dict[object, list[s.Function]] = defaultdict(list)
     for function in unit.functions:
         by_text[function.span if function.instantiation else function].append(function)
     unit.doubt(unit.functions[0])  # what this learns about the whole file, every worker then inherits
-    jobs = [partial(optimise, unit, functions, options) for functions in by_text.values()]
-    outcomes = results_of(jobs, share=partial(import_module, "loopwright.optimiser.replacements"))
+    limits = Limits(unit, options)
+    taken = {text: functions for text, functions in by_text.items() if not all(map(limits.excludes, functions))}
+    jobs = [partial(optimise, unit, functions, limits, options) for functions in taken.values()]
+    done = iter(results_of(jobs, share=partial(import_module, "loopwright.optimiser.replacements")))
     release()
-    return outcomes
+    return [next(done) if text in taken else Outcome(findings=limits.findings_of(by_text[text][0])) for text in by_text]

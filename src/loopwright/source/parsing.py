@@ -18,6 +18,7 @@ from loopwright.source.lenders import Lender
 from loopwright.source.libclang import Cursor, ParseFailure, TranslationUnit
 from loopwright.source.macros import Macros
 from loopwright.source.neighbours import Language, Neighbour, Neighbours
+from loopwright.source.nests import nests_of
 from loopwright.source.obstacles import Obstacles
 from loopwright.source.places import Places
 from loopwright.source.records import is_closure
@@ -93,6 +94,7 @@ def parse_file(
         watches_memory=any(_mentions(_MEMORY, _MEMORY_STEMS, places.text(file)) for file in places.user_files),
         signed_wraps=how.signed_wraps,
         strict_aliasing=how.strict_aliasing,
+        nests=lambda function: nests_of(cursors[function], places),
         obstacle=obstacles.obstacle,
         doubt=partial(neighbours.doubt, own=obstacles),
         loan=neighbours.loan,

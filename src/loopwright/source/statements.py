@@ -65,7 +65,7 @@ class Statements(Expressions):
         if cursor.kind in EXPRESSIONS:
             return s.Evaluate(self.places.with_semicolon(span), self.expression(cursor))
         if self.depth >= MAX_DEPTH:
-            what = f"a statement nested over {MAX_DEPTH} deep"
+            what = f"{s.TOO_DEEP} {MAX_DEPTH} deep"
             return s.Other(self.places.with_semicolon(span), what, self.mentions(cursor), jumps=True)
         self.depth += 1
         result = self.statement_rules.get(cursor.kind, self.other)(cursor, span)

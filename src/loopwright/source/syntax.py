@@ -310,6 +310,10 @@ class Other(Stmt):
     """The name of a label, or of the one that a plain `goto` leads to."""
 
 
+TOO_DEEP = "a statement nested over"
+"""How the description of an `Other` starts if it stands for one that is past the limit on depth."""
+
+
 def children(parent: Expr | Stmt) -> list[Expr | Stmt]:
     """The nodes directly inside `parent`, in source order."""
     found: list[Expr | Stmt] = []

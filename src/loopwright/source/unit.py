@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from loopwright.source.lenders import Loan
 from loopwright.source.syntax import Function, Loop, Span, Stmt, Variable
@@ -64,6 +64,17 @@ class Directive:
         return self.offset < offset < self.subject.span.end
 
 
+class Nest(NamedTuple):
+    """An outermost loop, as far as it is known before its function is converted."""
+
+    span: Span
+    number: int
+    """Its place among all the loops of its function, from 1."""
+    depth: int
+    """A `do ... while (0)` adds nothing."""
+    is_floating: Callable[[], bool]
+
+
 class Obstacle(Protocol):
     def __call__(self, first: Stmt, last: Stmt, start: int | None = None) -> str | None:
         """Why text cannot safely be put around these neighbouring statements, from `start` on if that is earlier."""
@@ -82,6 +93,7 @@ class Unit:
     """It mentions `capacity()`, `operator new` or a new-handler, and so could tell when a vector gets its memory."""
     signed_wraps: bool
     strict_aliasing: bool
+    nests: Callable[[Function], Sequence[Nest]] = field(repr=False)
     obstacle: Obstacle = field(repr=False)
     doubt: Callable[[Function], str | None] = field(repr=False)
     """Why a function's definition may not say what the real compiler will make it do."""

@@ -80,7 +80,7 @@ def caller_of(plan: Plan, name: str, checking: bool, site: Site) -> Caller:
         declarations += (
             f"LW_KERNEL double {name}_gate;\n"
             f"static __inline__ __attribute__((__always_inline__, __unused__)) int {called}({parameters})\n"
-            f"{{ return __builtin_expect({text(plan.work)} >= {name}_gate, 0) && {name}({passed}); }}\n"
+            f"{{ return __builtin_expect(({text(plan.work)}) >= {name}_gate, 0) && {name}({passed}); }}\n"
         )
     else:
         arguments += growers
