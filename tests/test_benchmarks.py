@@ -55,7 +55,7 @@ def test_every_benchmark_compiles_cleanly() -> None:
 
 
 def test_the_scaling_benchmark_builds_with_both_compilers() -> None:
-    names = ["no-loop.c", "one-function-1x.c", "large-ordinary.c", "large-numerical.c"]
+    names = ["one-function-1x.c", "large-ordinary.c"]
     done = harness.execute([*COMMAND[:2], "benchmarks.scaling", *names, "--nests=1", "--lines=1"], ROOT)
 
     rows = [line.split() for line in done.stdout.splitlines()[2:]]

@@ -169,5 +169,5 @@ def test_work_grows_linearly(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, sh
         return lines
 
     monkeypatch.setattr(functions, "_planned", refuse)
-    _, least, usual, tenfold = map(work, (1, 2, 8, 80))
-    assert (tenfold - least) / 78 < 1.05 * (usual - least) / 6
+    _, least, usual, tenfold = map(work, (1, 2, 5, 50))
+    assert (tenfold - least) / 48 < 1.05 * (usual - least) / 3

@@ -36,14 +36,15 @@ def helper_with_breaks(helper: s.Definition) -> s.Definition:
 
 def region_with_breaks(host: s.Definition, region: Sequence[s.Stmt]) -> tuple[s.Definition, list[s.Stmt]]:
     """Only the jumps that land in the same nest. The function is rebuilt around them, for liveness to see the flags."""
+    candidates = {each: _with_breaks(each, labels) for each in region if (labels := _labels_in(each))}
     rewritten: dict[s.Stmt, s.Stmt] = {}
 
     def visit(statement: s.Stmt) -> s.Stmt:
-        if statement in region:
-            return rewritten.setdefault(statement, _with_breaks(statement, _labels_in(statement)))
+        if statement in candidates:
+            return rewritten.setdefault(statement, candidates[statement])
         return _mapped(statement, visit)
 
-    if any(map(_labels_in, region)):
+    if any(new is not old for old, new in candidates.items()):
         host = _with_body(host, visit(host.body))
     return host, [rewritten.get(each, each) for each in region]
 

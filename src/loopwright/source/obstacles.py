@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, pairwise
@@ -76,7 +76,9 @@ class Obstacles:
         self.pragmas = Pragmas(self._places, macros, self._preprocessor, dialect.openmp)
         self._outlines: dict[s.Function, Outline | None] = {}
         self._directives: dict[s.Function, Directives] = {}
-        self._meanings: dict[s.Function, str | None] = {}
+        self._doubts: dict[s.Function, str | None] = {}
+        self._pragmas_by_subject: dict[Outline, dict[int | None, list[Pragma]]] = {}
+        self._read_by_clauses: dict[Outline, set[bytes]] = {}
         self._verdicts: dict[s.Function, str | None] = {}
 
     def obstacle(self, first: s.Stmt, last: s.Stmt, start: int | None = None) -> str | None:
@@ -102,6 +104,11 @@ class Obstacles:
         )
 
     def doubt(self, function: s.Function) -> str | None:
+        if function not in self._doubts:
+            self._doubts[function] = self._find_doubt(function)
+        return self._doubts[function]
+
+    def _find_doubt(self, function: s.Function) -> str | None:
         for pragma in self.pragmas.within(function.span):
             if pragma.is_parallel and (why := self.directives(function).objection(pragma, 0)) is not None:
                 return _holding(pragma, why)
@@ -139,22 +146,24 @@ class Obstacles:
 
     def _attached(self, outline: Outline, first: s.Stmt) -> list[Pragma]:
         """A barrier stands alone."""
-        before = self.pragmas.within(replace(outline.body.span, end=first.span.start + 1))
-        attaching = (each for each in before if each.attaches and not each.starts("omp barrier"))
-        return [each for each in attaching if outline.next_statement(each.offset) == first.span.start]
+        before = self._pragmas_before(outline, [first.span.start])
+        return [each for each in before if each.attaches and not each.starts("omp barrier")]
+
+    def _pragmas_before(self, outline: Outline, starts: Iterable[int]) -> list[Pragma]:
+        """Those whose next statement starts at one of these offsets, in order."""
+        if outline not in self._pragmas_by_subject:
+            found = self._pragmas_by_subject[outline] = {}
+            for pragma in self.pragmas.within(outline.body.span):
+                found.setdefault(outline.next_statement(pragma.offset), []).append(pragma)
+        return [pragma for start in sorted(set(starts)) for pragma in self._pragmas_by_subject[outline].get(start, ())]
 
     def _start_of(self, pragma: Pragma, first: s.Stmt) -> int | None:
         """Of a statement with its pragmas, and with any `#if` around those. None if they cannot be told from code."""
         file, text = self._places.file(first.span.path), self._text_of(first.span)
-        directives = self._places.directives(file)
-        earlier = [each for each in directives if each.start < first.span.start]
-        starts = [pragma.offset, *(each.start for each in reversed(earlier) if each.start < pragma.offset)][
-            :_DEEPEST_IF
-        ]
-        start = next((at for at in starts if same_group([each for each in earlier if each.start >= at])), None)
-        if start is None:
-            return None
-        if any((name := directive_name(each)) == b"line" or name.isdigit() for each in directives):
+        earlier = self._places.directives_in(file, 0, pragma.offset)[1 - _DEEPEST_IF :]
+        starts = [pragma.offset, *(each.start for each in reversed(earlier))]
+        start = next((at for at in starts if same_group(self._places.directives_in(file, at, first.span.start))), None)
+        if start is None or self._places.renumbers_lines(file):
             return None
         uses = self._macros.uses_in(file, start, first.span.start)
         expansions = (
@@ -180,11 +189,6 @@ class Obstacles:
 
     def _of_meaning(self, function: s.Function) -> str | None:
         """What may make the compiled function differ from its tree."""
-        if function not in self._meanings:
-            self._meanings[function] = self._find_of_meaning(function)
-        return self._meanings[function]
-
-    def _find_of_meaning(self, function: s.Function) -> str | None:
         if self._places.file(function.span.path) not in self._places.user_files:
             return self._views.doubt(function.span)
         if mode := self.pragmas.mode(function.span):
@@ -233,7 +237,7 @@ class Obstacles:
 
     def _of_pragmas(self, outline: Outline, first: s.Stmt, span: s.Span) -> str | None:
         loops = [node.span.start for node in outline.ancestors(first) if isinstance(node, s.Loop)]
-        for pragma in self.pragmas.within(outline.body.span):
+        for pragma in (*self._pragmas_before(outline, loops), *self.pragmas.within(span)):
             subject = outline.next_statement(pragma.offset)
             is_held = pragma.is_parallel and span.start <= pragma.offset < span.end
             if is_held and (why := self.directives(outline.function).objection(pragma, span.start)) is not None:
@@ -244,16 +248,18 @@ class Obstacles:
 
     def _of_clauses(self, outline: Outline, first: s.Stmt, last: s.Stmt) -> str | None:
         """The tree shows neither that a clause reads a variable, nor that other threads use it."""
-        pragmas = [pragma for pragma in self.pragmas.within(outline.body.span) if pragma.is_parallel]
-        if not pragmas or "_OPENMP" not in self._dialect.predefined:
+        if "_OPENMP" not in self._dialect.predefined:
             return None
-        starts = {node.span.start for node in outline.ancestors(first)}
-        around = [pragma for pragma in pragmas if outline.next_statement(pragma.offset) in starts]
+        if outline not in self._read_by_clauses:
+            pragmas = (pragma for pragma in self.pragmas.within(outline.body.span) if pragma.is_parallel)
+            named = (word.encode() for pragma in pragmas for word in pragma.named_in(*_EVALUATING))
+            self._read_by_clauses[outline] = self._macros.closure(named)
+        starts = (node.span.start for node in outline.ancestors(first))
+        around = [pragma for pragma in self._pragmas_before(outline, starts) if pragma.is_parallel]
         private = {word for pragma in around for word in pragma.named_in(*_PRIVATISING)}
-        read = self._macros.closure(word.encode() for pragma in pragmas for word in pragma.named_in(*_EVALUATING))
         team = max((it.offset for it in around if {"parallel", "task", "taskloop"} & set(it.words[:3])), default=-1)
         for variable in (each for statement in outline.run(first, last) for each in _assigned(statement)):
-            if variable.name.encode() in read:
+            if variable.name.encode() in self._read_by_clauses[outline]:
                 return f"it assigns {variable.name}, which an OpenMP clause reads"
             is_outer = variable.storage != "automatic" or variable.span.start < team
             if team >= 0 and is_outer and variable.name not in private:

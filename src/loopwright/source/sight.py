@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import sys
+from pathlib import Path
+
 from loopwright.source.cpp.sweeps import RESULT
 from loopwright.source.kinds import FUNCTIONS
 from loopwright.source.libclang import Cursor
@@ -19,6 +22,7 @@ class Sight:
         self._macros = macros
         self._pragmas = pragmas
         self._symbols = symbols
+        self._clauses: dict[Path, dict[bytes, int]] = {}
 
     def can_name(self, variable: Variable, place: Span, in_call: bool) -> bool:
         """`in_call` says that an inlined function uses it, where the statement itself may not."""
@@ -44,9 +48,21 @@ class Sight:
 
     def _may_be_private(self, variable: Variable, place: Span) -> bool:
         """OpenMP's clauses act on the names in a construct's text, and not on those in the functions that it calls."""
-        earlier = self._pragmas.within(Span(place.path, 0, place.start, 1))
-        clauses = {word.encode() for it in earlier if it.is_parallel for word in it.words if not it.is_declarative}
-        return bool(self._macros.closure(clauses) & {variable.name.encode(), b"default", b"unknown"})
+        firsts = self._words_of_clauses(place.path)
+        names = variable.name.encode(), b"default", b"unknown"
+        return any(firsts[word] < place.start for word in names if word in firsts)
+
+    def _words_of_clauses(self, path: Path) -> dict[bytes, int]:
+        """Whatever a file's parallel directives may name, each with the offset of the first that does."""
+        if path not in self._clauses:
+            pragmas = self._pragmas.within(Span(path, 0, sys.maxsize, 1))
+            acting = [it for it in pragmas if it.is_parallel and not it.is_declarative]
+            self._clauses[path] = {
+                word: it.offset
+                for it in sorted(acting, key=lambda it: -it.offset)
+                for word in self._macros.closure(map(str.encode, it.words))
+            }
+        return self._clauses[path]
 
     def _may_be_incomplete(self, declaration: Cursor, place: Span) -> bool:
         """The member of a class template is spelt with the template's arguments, which may be declared later."""
