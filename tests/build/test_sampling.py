@@ -24,7 +24,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "mode", ["pthread", "thrd", "fork", "exec", "recursion", "dlopen", "sleep", "reset", "sigprof"]
+    "mode", ["pthread", "thrd", "fork", "exec", "recursion", "dlopen", "sleep", "reset", "wild", "sigprof"]
 )
 def test_most_time_is_under_the_line_that_spends_it(folder, mode):
     sampler = Sampler(find_compiler("c"), folder)

@@ -39,6 +39,15 @@ static int standard_thread(void *argument) {
     return argument ? 1 : 7;
 }
 
+/* Its frame is described wrongly, so whoever follows it reads address 0. */
+static void mislead(void) {
+#ifdef __x86_64__
+    for (long end = now() + ENOUGH / 2; now() < end;)
+        __asm__ volatile("mov %%rbp, %%rdx; xor %%ebp, %%ebp; mov $100000, %%ecx;"
+                         "1: dec %%ecx; jnz 1b; mov %%rdx, %%rbp" ::: "rcx", "rdx", "cc");
+#endif
+}
+
 static void descend(int depth) { depth ? descend(depth - 1) : spend(ENOUGH); }
 
 int main(int argc, char **argv) {
@@ -73,6 +82,11 @@ int main(int argc, char **argv) {
         sigprocmask(SIG_BLOCK, &all, NULL);
         spend(ENOUGH); /* reset */
         assert(sigtimedwait(&all, NULL, &(struct timespec){0, 0}) < 0 && errno == EAGAIN);
+    } else if (!strcmp(mode, "wild")) {
+        signal(SIGSEGV, _exit);
+        mislead();
+        assert(signal(SIGSEGV, SIG_DFL) == _exit);
+        spend(2 * ENOUGH); /* wild */
     } else if (!strcmp(mode, "sigprof")) {
         signal(SIGPROF, count);
         setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = 1000}, NULL);

@@ -13,6 +13,8 @@
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
+#include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -51,13 +53,16 @@ struct kernel_action {
 
 static char executable[NAME_BYTES];
 static struct kernel_action library_action;
-static const char *const THROWERS[] = {"_Unwind_RaiseException", "_Unwind_Resume", "_Unwind_Resume_or_Rethrow",
-                                       "_Unwind_ForcedUnwind"};
-static uintptr_t throwers[sizeof THROWERS / sizeof *THROWERS];
 static uint64_t tick;
 static pthread_key_t timer_key;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static __thread __attribute__((tls_model("initial-exec"))) uint64_t counted_until, least_weight;
+
+static __thread __attribute__((tls_model("initial-exec"))) struct {
+    uint64_t counted_until, least_weight;
+    sigjmp_buf *volatile escape;        /* while it follows its stack */
+    const struct link_map *last_module; /* where it was in the last sample that led out to a caller */
+    uint64_t last_node;
+} self;
 
 static uint64_t thread_time(void) {
     struct timespec now;
@@ -123,6 +128,37 @@ static uint64_t child_of(uint64_t parent, uintptr_t address) {
     return parent;
 }
 
+/* ---- Faults ----
+ *
+ * Hand-written assembly often describes its frames wrongly, and the unwinder then reads wild addresses. For the
+ * microseconds in which any thread unwinds, the handler of SIGSEGV is ours.
+ */
+
+static struct sigaction program_action;
+static int unwinders;
+static char busy;
+
+/* A fault of the program's own, in another thread, comes again until its handler is back. */
+static void on_fault(int number) {
+    (void)number;
+    if (self.escape) siglongjmp(*self.escape, 1);
+    sched_yield();
+}
+
+static void return_faults(void) {
+    struct sigaction found;
+    sigaction(SIGSEGV, &program_action, &found);
+    if (found.sa_handler != on_fault) sigaction(SIGSEGV, &found, NULL); /* the program changed it meanwhile */
+}
+
+static void count_unwinder(int change) {
+    while (__atomic_test_and_set(&busy, __ATOMIC_ACQUIRE)) sched_yield();
+    struct sigaction ours = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK};
+    if (!unwinders) sigaction(SIGSEGV, &ours, &program_action);
+    if (!(unwinders += change)) return_faults();
+    __atomic_clear(&busy, __ATOMIC_RELEASE);
+}
+
 /* ---- Taking a sample ---- */
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data) {
@@ -130,9 +166,6 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data) 
     int was_interrupted;
     uintptr_t address = _Unwind_GetIPInfo(frame, &was_interrupted);
     if (!stack->count && !was_interrupted) return _URC_NO_REASON; /* the handler's own */
-    /* These rewrite their frames as an exception lands, and following one then would crash. */
-    for (size_t each = 0; each < sizeof throwers / sizeof *throwers; each++)
-        if (throwers[each] && throwers[each] == _Unwind_GetRegionStart(frame)) return _URC_END_OF_STACK;
     if (!address) return _URC_END_OF_STACK;
     address -= !was_interrupted; /* a return address may belong to the line after the call */
     int at = 0;
@@ -141,22 +174,50 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data) 
     return stack->count < MOST_CALLS && ++stack->frames < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+/* The handler's return puts the signal mask back. */
+static void follow_stack(struct stack *stack) {
+    sigjmp_buf escape;
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, NULL, _NSIG / 8);
+    count_unwinder(1);
+    self.escape = &escape;
+    if (!sigsetjmp(escape, 0)) _Unwind_Backtrace(add_frame, stack);
+    self.escape = NULL;
+    count_unwinder(-1);
+}
+
+/* A stack that ends inside a library could not be followed. Its caller is most likely the last one seen there. */
+static uint64_t node_of(const struct stack *stack) {
+    const struct link_map *innermost = stack->count ? module_at(stack->calls[0]) : NULL;
+    int leads_out = !innermost || !innermost->l_name[0];
+    for (int at = 1; at < stack->count && !leads_out; at++) {
+        const struct link_map *module = module_at(stack->calls[at]);
+        leads_out = module && module != innermost;
+    }
+    if (!leads_out && innermost == self.last_module) return self.last_node;
+    uint64_t node = 0;
+    for (int at = stack->count; at--;) node = child_of(node, stack->calls[at]);
+    if (leads_out && innermost && innermost->l_name[0]) self.last_module = innermost, self.last_node = node;
+    return node;
+}
+
 static void take_sample(int number, siginfo_t *cause, void *context) {
     if (cause->si_code != SI_TIMER) {
         if ((uintptr_t)library_action.handler > (uintptr_t)SIG_IGN) library_action.handler(number, cause, context);
         return;
     }
     int error = errno;
-    uint64_t weight = thread_time() - counted_until, node = 0;
+    uint64_t weight = thread_time() - self.counted_until;
     struct stack stack;
     stack.count = stack.frames = 0;
-    _Unwind_Backtrace(add_frame, &stack);
-    while (stack.count) node = child_of(node, stack.calls[--stack.count]);
-    weight = weight > least_weight ? weight : least_weight;
-    __atomic_fetch_add(&record->nodes[node].nanoseconds, weight, __ATOMIC_RELAXED);
+    follow_stack(&stack);
+    weight = weight > self.least_weight ? weight : self.least_weight;
+    __atomic_fetch_add(&record->nodes[node_of(&stack)].nanoseconds, weight, __ATOMIC_RELAXED);
     __atomic_fetch_add(&record->samples, 1, __ATOMIC_RELAXED);
-    least_weight = 0;
-    counted_until = thread_time();
+    self.least_weight = 0;
+    self.counted_until = thread_time();
     errno = error;
 }
 
@@ -179,8 +240,8 @@ static void start_timer(void) {
     int timer, error = errno;
     /* The kernel looks at timers once a tick. The first sample stands for a whole one, and so for the short threads
      * that no tick meets. */
-    counted_until = thread_time();
-    least_weight = tick;
+    self.counted_until = thread_time();
+    self.least_weight = tick;
     int failed = (int)syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer);
     pthread_setspecific(timer_key, failed ? NULL : (void *)((intptr_t)timer + 1));
     struct itimerspec period = {.it_interval.tv_nsec = PERIOD_NS, .it_value.tv_nsec = PERIOD_NS / 20};
@@ -190,6 +251,13 @@ static void start_timer(void) {
 
 static void stop_timer(void *timer) { syscall(SYS_timer_delete, (int)((intptr_t)timer - 1)); }
 
+static void start_child(void) {
+    struct sigaction found;
+    if (!sigaction(SIGSEGV, NULL, &found) && found.sa_handler == on_fault) return_faults();
+    unwinders = busy = 0;
+    start_timer();
+}
+
 static void start_process(void) {
     const char *path = getenv("LOOPWRIGHT_SAMPLES");
     int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
@@ -198,16 +266,13 @@ static void start_process(void) {
     close(file);
     if (mapped == MAP_FAILED || readlink("/proc/self/exe", executable, sizeof executable - 1) < 0) return;
     if (pthread_key_create(&timer_key, stop_timer) || !install_handler()) return;
-    for (size_t each = 0; each < sizeof throwers / sizeof *throwers; each++)
-        throwers[each] = (uintptr_t)dlsym(RTLD_DEFAULT, THROWERS[each]);
-    dlerror();
     struct timespec resolution = {0, 0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
     tick = (uint64_t)resolution.tv_nsec;
     struct stack unused = {.count = 0};
     _Unwind_Backtrace(add_frame, &unused); /* its first call sets up tables, which a handler must not */
     record = mapped;
-    pthread_atfork(NULL, NULL, start_timer);
+    pthread_atfork(NULL, NULL, start_child);
     start_timer();
 }
 
