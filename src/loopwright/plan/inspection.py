@@ -30,6 +30,8 @@ class Inspection:
         """For each range in `seen`, the polynomials that the inspector evaluates, each at an access."""
         self.widest: list[Expr | None] = []
         """For each, a range that it lies in whatever the data are."""
+        self._shared: dict[frozenset[tuple[Poly, Context]], int] = {}
+        """The slots that can serve other arrays with the same subscripts, as `x[node[k]]` does `y[node[k]]`."""
 
     def range_of(self, values: Iterable[tuple[Use, Poly]]) -> Expr:
         known, unknown = [], []
@@ -45,6 +47,11 @@ class Inspection:
         widest = widest_range(((poly, use.context) for use, poly in values), self._domains)
         if widest and not self.is_exact:
             return widest
+        places = frozenset((poly, use.context) for use, poly in values)
+        if places in self._shared:
+            return between(*self._ends(self._shared[places]))
+        if all(where.certain and not any(each.array.temporary for each in poly.reads) for poly, where in places):
+            self._shared[places] = len(self._slots)
         self._slots.append(list(dict.fromkeys((use.access, poly) for use, poly in values)))
         self.widest.append(widest or self._tested(self._slots[-1]))
         return between(*self._ends(len(self._slots) - 1))

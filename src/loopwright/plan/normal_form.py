@@ -54,11 +54,15 @@ def assume_deepest_run(body: Block, domains: Domains) -> Expr:
     return domains.assume_running(dict.fromkeys(each for each in contexts if len(each.loops) == depth))
 
 
+def with_private_scratch(body: Block, domains: Domains, names: Names) -> Block:
+    """The steps that show which loops are parallel."""
+    _refuse_chosen_rows(body)
+    return privatise_scratch(delinearise(body, domains), domains, names)
+
+
 def with_plain_arrays(body: Block, domains: Domains, names: Names, may_regroup: bool, copying: bool = False) -> Block:
     """`copying` allows the steps that gain speed from copies of data, which a user's concept could not match."""
-    _refuse_chosen_rows(body)
-    body = delinearise(body, domains)
-    body = privatise_scratch(body, domains, names)
+    body = with_private_scratch(body, domains, names)
     if copying:
         body = privatise_rows(body, domains, names)
         body = block_pivot_rows(body, domains, names)

@@ -30,9 +30,10 @@ from loopwright.plan.advice import near_misses
 from loopwright.plan.claims import ALREADY_PARALLEL, require_as_parallel
 from loopwright.plan.gains import Gains
 from loopwright.plan.guard import Check, Guard, guard_of, magnitude_check
+from loopwright.plan.long_bodies import with_one_statement
 from loopwright.plan.lowering import Lowering
 from loopwright.plan.nest import Nest
-from loopwright.plan.normal_form import assume_deepest_run, with_plain_arrays, with_plain_loops
+from loopwright.plan.normal_form import assume_deepest_run, with_plain_arrays, with_plain_loops, with_private_scratch
 from loopwright.plan.obstacles import no_gain
 from loopwright.plan.pairing import with_paired_products
 from loopwright.plan.scheduler import Scheduler
@@ -41,13 +42,15 @@ from loopwright.plan.user_routines import schedule_with
 from loopwright.plan.work import total_work
 from loopwright.polyhedra.dependences import dependences
 from loopwright.polyhedra.domains import Domains
+from loopwright.polyhedra.schedule import Schedule
 from loopwright.polyhedra.space import OverBudget, Space
 from loopwright.transforms.delinearise import delinearise
 from loopwright.transforms.fused_sums import unfuse_sums
 from loopwright.transforms.narrowing import narrowed
 from loopwright.transforms.storage import Buffer
 
-MOST_STATEMENTS = 80
+MOST_STATEMENTS, LONGEST_BODY = 80, 600
+MOST_PROBES = 12
 OPERATIONS = 8_000_000
 WORTHWHILE = 150_000.0
 NEGLIGIBLE = 200.0
@@ -111,11 +114,15 @@ def plan(
     names, space = Names(kernel.names), Space()
     kernel = with_plain_loops(kernel, names, may_regroup)
     body = unfuse_sums(kernel.body) if may_regroup else kernel.body
-    if len(statements(body)) > MOST_STATEMENTS:
-        raise Declined("too-large", None, f"the loops hold more than {MOST_STATEMENTS} statements")
+    count = len(statements(body))
+    if is_long := count > MOST_STATEMENTS:
+        most = LONGEST_BODY if with_one_statement(body) else MOST_STATEMENTS
+        if count > most:
+            raise Declined("too-large", None, f"the loops hold more than {most} statements")
     try:
         with space.budget(OPERATIONS):
-            return _Planner(kernel, Domains(space), names, may_regroup, ambitious, choices).plan(body, references)
+            planner = _Planner(kernel, Domains(space), names, may_regroup, ambitious and not is_long, choices)
+            return planner.plan_as_one(body) if is_long else planner.plan(body, references)
     except OverBudget:
         return None
 
@@ -129,9 +136,8 @@ class _Planner:
         self._lowering = Lowering(kernel, domains, names, may_regroup)
 
     def plan(self, body: Block, references: Sequence[Reference]) -> Plan:
-        kernel, domains = self._kernel, self._domains
-        steps = [Step(each.symbol, each.source, _is_reached(each, domains)) for each in kernel.derivations]
-        running = Check(assume_deepest_run(body, domains), "a loop does not run")
+        domains = self._domains
+        steps, running = self._entry(body)
         pivoting = (
             pivoting_in(delinearise(body, domains), domains, self._names)
             if self._may_regroup and self._choices.library and _is_indirect(body)
@@ -152,13 +158,43 @@ class _Planner:
         if pivoting and schedule:
             schedule, *extra = with_pivoting(schedule, pivoting, found, domains)
         scheduler.gains.misses += near_misses(nest, scheduler.gains, self._may_regroup)
-        scheduler.gains.loops = {each.counter: each.span for each in loops(body)}
-        work = total_work(dict.fromkeys(each.work for each in scheduler.gains.steps))
+        return self._finished(body, nest, schedule, scheduler.gains, steps, running, extra)
+
+    def plan_as_one(self, body: Block) -> Plan:
+        """For a long body, which stays in the order in which it was written."""
+        domains = self._domains
+        steps, running = self._entry(body)
+        body = with_private_scratch(body, domains, self._names)
+        units = statements(with_one_statement(body) or body)
+        nest = Nest(tuple(units), tuple(dependences(domains.space, units, self._may_regroup)))
+        scheduler = Scheduler(domains, self._names, self._may_regroup, self._ambitious, self._choices)
+        schedule = scheduler.schedule(nest)
+        refuse_other_exits(body, scheduler.gains, domains)
+        return self._finished(body, nest, schedule, scheduler.gains, steps, running)
+
+    def _entry(self, body: Block) -> tuple[list[Step], Check]:
+        steps = [Step(each.symbol, each.source, _is_reached(each, self._domains)) for each in self._kernel.derivations]
+        return steps, Check(assume_deepest_run(body, self._domains), "a loop does not run")
+
+    def _finished(
+        self,
+        body: Block,
+        nest: Nest,
+        schedule: Schedule | None,
+        gains: Gains,
+        steps: Sequence[Step],
+        running: Check,
+        extra: Sequence[Buffer] = (),
+    ) -> Plan:
+        """With its guard and its loops, if the schedule gains enough."""
+        kernel, domains, units, found = self._kernel, self._domains, list(nest.statements), list(nest.dependences)
+        gains.loops = {each.counter: each.span for each in loops(body)}
+        work = total_work(dict.fromkeys(each.work for each in gains.steps))
         if schedule is None or (isinstance(work, Const) and abs(work.value) < NEGLIGIBLE):
-            refusal = no_gain(units, found, scheduler.gains)
-            refusal.similar = tuple({each.concept.name: each.difference for each in scheduler.gains.misses}.items())
+            refusal = no_gain(units, found, gains)
+            refusal.similar = tuple({each.concept.name: each.difference for each in gains.misses}.items())
             raise refusal
-        scheduler.gains.note_copies(units)
+        gains.note_copies(units)
         cells = list({each.symbol: each for each in kernel.derivations if isinstance(each.source, Cell)}.values())
         guard = guard_of(kernel, body, cells, domains, self._names)
         require_as_parallel(kernel.claims, nest, scheduler.gains, inspects=bool(guard.inspector and not guard.widest))
@@ -174,7 +210,7 @@ class _Planner:
             tuple(self._lowering.sizes),
             (*buffers, *extra),
             loops_made,
-            scheduler.gains,
+            gains,
             kernel.functions,
             self._choices,
             any(each.on_threads for each in kernel.claims),
@@ -185,6 +221,8 @@ class _Planner:
         if not guard.inspector:
             return ()
         units = statements(guard.inspector)
+        if len(units) > MOST_PROBES:  # They all write one array, so every pair of them would be compared.
+            units = statements(with_one_statement(guard.inspector) or guard.inspector)
         found = dependences(self._domains.space, units, may_regroup=False)
         schedule = Scheduler(
             self._domains, self._names, may_regroup=False, ambitious=False, choices=self._choices

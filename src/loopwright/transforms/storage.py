@@ -139,7 +139,7 @@ def _layout(
     whole: list[tuple[int, Poly, Poly]] = []
     strips: list[tuple[int, Poly, Poly]] = []
     for position, counter in enumerate(counters):
-        if Poly.of(counter) in rows:
+        if Poly.of(counter) in rows or counter not in user.counters:  # The statement's own loops keep their order.
             continue
         if strip := _narrowest_strip(counter, rows):
             strips.append((position, Poly.of(strip[0]) * strip[1], Poly.of(strip[1])))

@@ -93,7 +93,11 @@ def _with_last_value(node: Node, target: Access, context: Context, names: Names)
 
 
 def _renamed(block: Block, array: Array, change: Callable[[Access], Access]) -> Block:
-    return rewritten_block(block, on_accesses(lambda access: change(access) if access.array == array else access))
+    rule = on_accesses(lambda access: change(access) if access.array == array else access)
+    return tuple(
+        rewritten_block((node,), rule)[0] if array.name in node.read or array.name in node.written else node
+        for node in block
+    )
 
 
 def _each_web(block: Block, array: Array, context: Context, act: Web, is_affine: bool = True) -> Block:
