@@ -197,7 +197,7 @@ class _Planner:
         gains.note_copies(units)
         cells = list({each.symbol: each for each in kernel.derivations if isinstance(each.source, Cell)}.values())
         guard = guard_of(kernel, body, cells, domains, self._names)
-        require_as_parallel(kernel.claims, nest, scheduler.gains, inspects=bool(guard.inspector and not guard.widest))
+        require_as_parallel(kernel.claims, nest, gains, inspects=bool(guard.inspector and not guard.widest))
         loops_made, buffers = self._lowering.lowered(schedule, units, found, guard)
         magnitude = magnitude_check(_in_bounds(body))
         checks = tuple(each for each in (magnitude, running, *guard.checks) if each.test != TRUE)
