@@ -137,13 +137,11 @@ RARE static int team_within_mask(int wanted) {
 
 RARE static int resize_pool(int wanted) {
     if (!try_lock(&process.hiring_lock)) return 1;
-    int members = 1;
-    if (openmp.programs_own || may_keep_pool()) {
-        members = team_within_limits(team_within_mask(wanted), (int)lw_max(1, self.pool.size));
-        self.pool.most = members < wanted ? members : 0;
-        self.pool.retry_time = nanoseconds() + SECOND;
-        if (members > 1) start_workers(self.pool.size = members);
-    }
+    int has_pool = openmp.programs_own || may_keep_pool();
+    int members = has_pool ? team_within_limits(team_within_mask(wanted), (int)lw_max(1, self.pool.size)) : 1;
+    self.pool.most = members < wanted ? members : 0;
+    self.pool.retry_time = nanoseconds() + (has_pool ? SECOND : SECOND / 100);
+    if (members > 1) start_workers(self.pool.size = members);
     unlock(&process.hiring_lock);
     return members;
 }
