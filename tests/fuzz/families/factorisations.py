@@ -66,21 +66,22 @@ class _Writer:
         f, a, n, lower, upper = self.f, self.a, self.n, self._matrix("lower"), self._matrix("upper")
         self._dominate()
         with loop(f, "k", 0, n, order="up") as k:
-            with loop(f, "j", k, n) as j:
-                f.emit(f"{upper[k, j]} = {a[k, j]};")
+            f.emit(f"{upper[k, k]} = {a[k, k]};")
             with loop(f, "i", k + 1, n) as i:
-                f.emit(f"{lower[i, k]} = {a[i, k]} / {upper[k, k]};")
+                f.emit(f"{lower[i, k]} = {a[i, k]} / {upper[k, k]};", f"{upper[k, i]} = {a[k, i]};")
             with loop(f, "i", k + 1 - self.slip, n) as i, loop(f, "j", k + 1, n) as j:
                 f.emit(f"{a[i, j]} -= {lower[i, k]} * {upper[k, j]};")
 
     def cholesky(self) -> None:
         f, a, n, root = self.f, self.a, self.n, self.f.maths("sqrt")
         self._dominate()
-        form = f.feature("cholesky", {"chosen": 2, "tested": 2, "diagonal apart": 2, "scaled": 2})
+        form = f.feature("cholesky", {"chosen": 2, "tested": 3, "diagonal apart": 3, "scaled": 1})
         lower = self._matrix("lower") if form != "diagonal apart" and self.c.chance("apart", 0.5) else a
 
         def rest(i: Index, j: Index) -> str:
-            return self._less(a[i, j], j, lambda p: f"{lower[i, p]} * {lower[j, p]}")
+            return self._less(
+                a[j, i] if form == "diagonal apart" else a[i, j], j, lambda p: f"{lower[i, p]} * {lower[j, p]}"
+            )
 
         with loop(f, "j", 0, n, order="up") as j:
             if form == "chosen":
@@ -88,7 +89,9 @@ class _Writer:
                     x = rest(j, i)
                     f.emit(f"{lower[j, i]} = {i} == {j} ? {root}({x}) : {x} / {lower[i, i]};")
                 return
-            square = f.temporary("square", rest(j, j))
+            square = rest(j, j)
+            if self.c.chance("named square", 0.3):
+                square = f.temporary("square", square)
             if form == "tested":
                 f.emit(f"if ({square} <= {self.c.pick('least', ['0', '0', '3.9951'])}) return;")
             diagonal = array(f, "diagonal", 1, written=True) if form == "diagonal apart" else None
@@ -122,7 +125,7 @@ class _Writer:
 
     def _less(self, start: str, count: Index, term: Callable[[Index], str]) -> str:
         """`start`, less the sum of the terms before `count`."""
-        from_zero = self.c.chance("sums from zero", 0.5)
+        from_zero = self.c.chance("sums from zero", 0.3)
         total = self.f.temporary("sum", "0" if from_zero else start)
         with loop(self.f, "p", self.slip, count) as p:
             self.f.emit(f"{total} {'+' if from_zero else '-'}= {term(p)};")

@@ -9,7 +9,7 @@ def recurrence(f: Function) -> None:
     c, n, m = f.choices, f.size("n"), f.size("m")
     a, w = array(f, "a", (n, m), written=True), array(f, "w", (n, m))
     half = f.constant(0.5)
-    match f.feature("recurrence", {"prefix": 2, "lines": 3, "filter": 2, "wavefront": 3, "paths": 2, "intervals": 1}):
+    match f.feature("recurrence", {"prefix": 2, "lines": 3, "filter": 2, "wavefront": 3, "paths": 2, "intervals": 3}):
         case "prefix":
             with loop(f, "i", 0, n) as i:
                 running = f.temporary("running", "0") if c.chance("restart", 0.6) else f.variable("running")
@@ -38,5 +38,9 @@ def recurrence(f: Function) -> None:
                 i, j, k = (index[order.index(name)] for name in "ijk")
                 f.emit(f"{a[i, j]} = MIN({a[i, j]}, {a[i, k]} + {a[k, j]});")
         case "intervals":
-            with loop(f, "i", 0, n, order="down") as i, loop(f, "j", i + 1, n) as j, loop(f, "k", i, j) as k:
+            with (
+                loop(f, "i", 0, n, order="down") as i,
+                loop(f, "j", i + 1, n) as j,
+                loop(f, "k", i + c.chance("inner splits", 0.7), j) as k,
+            ):
                 f.emit(f"{a[i, j]} = MAX({a[i, j]}, {a[i, k]} + {a[k + 1, j]});")
