@@ -105,12 +105,15 @@ def test_run_builds_each_file_with_its_own_flags(folder):
     assert [(kernel["kernel"], kernel["calls"]) for kernel in report["kernels"]] == [("product.c:4", 1)]
 
 
-@pytest.mark.parametrize(("flags", "status"), [("-DSCALE=2", "optimized"), ("-DSCALE=3", "declined")])
-def test_a_helper_is_never_read_under_another_files_flags(tmp_path, flags, status):
+def test_a_helper_is_read_under_its_own_flags(tmp_path):
     caller = "double scaled(double);\nvoid f(int n, double *a) { for (int i = 0; i < n; i++) a[i] = scaled(a[i]); }\n"
-    write(tmp_path, {"src/f.c": caller, "src/scaled.c": "double scaled(double x) { return x * SCALE; }\n"})
-    database(tmp_path, {"f.c": "-DSCALE=2", "scaled.c": flags})
-    assert loops(loopwright(tmp_path, "explain", "build/compile_commands.json", "--json")) == {("src/f.c", status)}
+    main = '#include <stdio.h>\ndouble a[99] = {7};\nint main(void) { f(99, a), printf("%g", a[0]); }\n'
+    write(tmp_path, {"src/f.c": caller + main, "src/scaled.c": "double scaled(double x) { return x * SCALE; }\n"})
+    database(tmp_path, {"f.c": "-DSCALE=2", "scaled.c": "-DSCALE=3"})
+    loopwright(tmp_path, "optimize", "build/compile_commands.json", "-o", "fast")
+    harness.execute(["make", "-C", "fast"], tmp_path)
+    result = harness.run(tmp_path / "fast/program", force=True)
+    assert (result.output, "f" in harness.functions(result.trace)) == ("21", True)
 
 
 def test_many_loops_get_a_digest(folder):

@@ -8,7 +8,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -48,9 +48,10 @@ class Entry:
 def read_database(path: Path) -> tuple[Entry, ...]:
     """The entries for C and C++, in their order. A source comes once for each set of flags that it is built with."""
     entries: dict[object, Entry] = {}
+    home, anchored = path.absolute().parent, cache(_anchored)  # entries repeat each other's flags
     for number, record in enumerate(_records(path), 1):
         try:
-            entry = _entry(record, path.absolute().parent)
+            entry = _entry(record, home, anchored)
         except ValueError as error:
             raise InputError(f"{path}: entry {number}: {error}") from None
         if entry:
@@ -78,7 +79,7 @@ def _records(path: Path) -> list[object]:
     return records
 
 
-def _entry(record: object, home: Path) -> Entry | None:
+def _entry(record: object, home: Path, anchored: Callable[[Flag, Path], Flag]) -> Entry | None:
     if not isinstance(record, dict):
         raise ValueError("it is not an object with `directory`, `file`, and `command` or `arguments`")
     directory = _absolute(home, _text(record, "directory"))
@@ -94,7 +95,7 @@ def _entry(record: object, home: Path) -> Entry | None:
     if not isinstance(source, Source):
         return None
     source = replace(source, name=name)
-    flags = [_anchored(flag, folder) for flag in _unwrapped(line.flags, folder) if _is_wanted(flag)]
+    flags = [anchored(flag, folder) for flag in _unwrapped(line.flags, folder) if _is_wanted(flag)]
     # Without a response file that is gone the source could mean something else, so the compiler must miss it too.
     flags += [Flag(f"@{_absolute(folder, item.name[1:])}") for item in line.inputs if item.name.startswith("@")]
     return Entry(folder, source, CommandLine((*flags, source), line.output and _absolute(folder, line.output)))

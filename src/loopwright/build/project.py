@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -45,15 +45,27 @@ class Project:
         """The flags of one source. The other sources on this line are those with the same flags."""
         if not self.own_flags:
             return self.line
-        own = self.own_flags
-        items = (it for it in self.line.items if not isinstance(it, Source) or own[it] == own[source])
-        return CommandLine((*own[source], *items))
+        own = self.own_flags[source]
+        return CommandLine((*own, *self._besides_sources.items, *(each.source for each in self._groups[own])))
 
     def unlike(self, source: Source) -> list[Compilation]:
         """The sources with other flags, if they may lend it the bodies of their functions."""
-        others = (each for each in self.own_flags if self.own_flags[each] != self.own_flags[source])
-        lenders = () if may_rebind(self.line) else others
-        return [Compilation(each, (*self.own_flags[each], *self.line.compile_flags)) for each in lenders]
+        if not self.own_flags or may_rebind(self._besides_sources):
+            return []
+        like = self._groups[self.own_flags[source]]
+        return [each for group in self._groups.values() if group is not like for each in group]
+
+    @cached_property
+    def _besides_sources(self) -> CommandLine:
+        return CommandLine(tuple(item for item in self.line.items if not isinstance(item, Source)))
+
+    @cached_property
+    def _groups(self) -> dict[tuple[Flag, ...], list[Compilation]]:
+        """By their own flags. A database may have thousands of sources."""
+        groups: dict[tuple[Flag, ...], list[Compilation]] = {}
+        for source, own in self.own_flags.items():
+            groups.setdefault(own, []).append(Compilation(source, (*own, *self._besides_sources.compile_flags)))
+        return groups
 
     @property
     def link_line(self) -> CommandLine:
