@@ -25,7 +25,7 @@ from fuzz.families.sparse import sparse_iteration
 from fuzz.families.spellings import spelling
 from fuzz.families.stencils import stencil
 from fuzz.families.tables import intervals, pivots
-from fuzz.families.teams import lasting_team, threaded_helpers
+from fuzz.families.teams import lasting_team, sharing, threaded_helpers
 from fuzz.families.tuned import hand_tuned
 from fuzz.families.unplanned import freeform
 from fuzz.families.workspace import scratch
@@ -72,11 +72,12 @@ FAMILIES: dict[Callable[[Function], None], tuple[float, dict[str, int]]] = {
     values: (12, MAY_GROW),
     complex_numbers: (8, REAL),
     lasting_team: (12, MAY_GROW),
+    sharing: (16, {"long": 1, "unsigned": 1}),
     threaded_helpers: (8, MAY_GROW),
 }
 """How often each is drawn, and its element types."""
 ONLY_CPP = {algorithms, own_lengths, growing, values, complex_numbers}
-ONLY_OPENMP = {lasting_team, threaded_helpers}
+ONLY_OPENMP = {lasting_team, sharing, threaded_helpers}
 WITH_DIRECTIVES = ONLY_OPENMP | {
     *(contraction, stencil, time_steps, solve, textbook, operands, scratch, convolution, pipeline, maths, escape),
     *(line_solves, sparse_iteration, forces, complex_numbers),

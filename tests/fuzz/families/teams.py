@@ -1,4 +1,4 @@
-"""What only OpenMP programs have: a team that lasts for many loops, and directives in helpers."""
+"""What only OpenMP programs have: a team that lasts for many loops, directives in helpers, and clauses."""
 
 from contextlib import nullcontext
 
@@ -51,3 +51,43 @@ def threaded_helpers(f: Function) -> None:
         lines = x.line((j,), j, ZERO), a.line((i, j), j, ZERO)
         arguments = ", ".join(f"{line[0]}, {line[1]}" for line in lines if line)
         f.emit(f"{y[i]} = {c.pick('helper', [dot, add])}({m}, {arguments});" if all(lines) else f"{y[i]} = {x[0]};")
+
+
+_ROLES = {
+    "private($)": "$ = # + 1; % += $;",
+    "lastprivate($)": "$ = # + 2; % += $;",
+    "firstprivate($) lastprivate($)": "$ = #;",
+    "firstprivate($)": "% += $;",
+    "shared($)": "% -= $;",
+    "reduction(+: $)": "$ += #;",
+    "reduction(-: $)": "$ -= #;",
+    "reduction(*: $)": "$ *= # > 2 ? -1 : 1;",
+    "reduction(max: $)": "if (# > $) $ = #;",
+    "reduction(min: $)": "$ = MIN($, #);",
+    "reduction(^: $)": "$ ^= #;",
+    "reduction(&&: $)": "$ = $ && # > -3;",
+    "reduction(||: $)": "$ = $ || # > 3;",
+    "linear($: 2)": "% += $; $ += 2;",
+}
+"""A clause for the variable `$`, and what a loop may then do with it, an input `#` and an output `%`."""
+
+
+def sharing(f: Function) -> None:
+    """A few variables change their roles from loop to loop, so each loop sees what the one before left in them."""
+    c, (n,) = f.choices, f.shape("n", 70, 3000)
+    x, y = array(f, "x", 1), array(f, "y", 1, written=True)
+    names = [f.variable(name, first) for name, first in (("one", "1"), ("other", "3"))]
+    counter = Index("counter", text=f.variable("i", "7", kind="int"), within=(ZERO, n))
+    f.non_negative.append(n - 1)
+    with f.block(f"for (int t = 0; t < {f.size('steps', 4)}; t++)") if c.chance("repeated", 0.5) else nullcontext():
+        for number in range(c.integer("loops", 1, 3)):
+            each = c.within(str(number))
+            roles = {name: f.feature("role", dict.fromkeys(_ROLES, 1), f"{number}.{name}") for name in names}
+            clauses = [role.replace("$", name) for name, role in roles.items()]
+            clauses.append(each.pick("counter", ["", "private(i)", "lastprivate(i)"]))
+            if not each.chance("serial", 0.15):
+                f.emit(*pragma(f, " ".join(["parallel for", *clauses])))
+            with f.block(f"for (i = 0; i < (int){n}; i++)"):
+                for name, role in roles.items():
+                    f.emit(_ROLES[role].replace("$", name).replace("%", y[counter]).replace("#", x[counter]))
+            f.emit(*each.pick("between", [[], [], [f"{y[0]} += one + i;"], ["other = one & 7;"]]))
