@@ -162,7 +162,8 @@ def test_a_large_file_is_drawn_only_where_it_is_seen_and_its_loops_are_ranked(pa
     spans = [Span(source, n * len(text), (n + 1) * len(text) - 1, n + 1) for n in range(0, 20_000, 100)]
     findings = [Finding(each, f"f{each.line}", "declined", code="uncounted") for each in spans]
     findings[3] = replace(findings[3], seconds=0.5, share=0.25)
-    findings[-1] = replace(findings[-1], seconds=1.0, share=0.5)
+    findings[4] = replace(findings[4], seconds=1.5, share=0.75, own_seconds=0.0)
+    findings[-1] = replace(findings[-1], seconds=1.2, share=0.6, own_seconds=1.0)
     (tmp_path / "a.html").write_bytes(document_of(picture.picture_of([source], findings)).html)
     page.goto((tmp_path / "a.html").as_uri())
     expect(page.locator(".caption")).to_have_text(["f19901, line 1990150%", "f301, line 30125%"])

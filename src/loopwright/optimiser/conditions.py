@@ -79,11 +79,10 @@ def _objections(plan: Plan) -> Iterator[str]:
     """As the trace words them."""
     guard = plan.guard
     yield from (each.otherwise for each in guard.checks)
-    for each in guard.footprints:
-        if each.rows:
-            yield f"rows of {each.label} are too short"
-        if each.axes or (each.rows and each.written):
-            yield f"rows of {each.label} overlap"
+    if tables := dict.fromkeys(each.label for each in guard.footprints if each.rows):
+        yield f"rows of {' or '.join(tables)} are too short"
+    if grids := dict.fromkeys(each.label for each in guard.footprints if each.axes or (each.rows and each.written)):
+        yield f"rows of {' or '.join(grids)} overlap"
     if guard.rooms:
         yield HAS_ROOM
     if EXITS in arrays(writes(plan.body)):

@@ -61,20 +61,32 @@ function kernelChart(trial, loops, choose) {
   );
 }
 
-const shareBar = (loop, label, longest) =>
-  timeBar(loop.optimised ? "optimised" : "declined", label, loop.seconds / longest, duration(loop.seconds));
+const loopBar = (loop, label, seconds, longest) =>
+  timeBar(loop.optimised ? "optimised" : "declined", label, seconds / longest, duration(seconds));
 
-function profileChart(loops, choose) {
-  const timed = loops.filter((loop) => loop.seconds > 0).sort((a, b) => b.seconds - a.seconds);
+/** By own time, or the loop around a program's whole work would always lead. */
+function profileChart(heading, loops, choose) {
+  const timed = loops.filter((loop) => loop.ownSeconds > 0).sort((a, b) => b.ownSeconds - a.ownSeconds);
   const row = (loop) =>
     make(
       "div.comparison",
       make(
         "div.caption",
-        make("button.link", { onclick: () => choose(loop) }, `${loop.function}, line ${loop.span.line}`),
-        loop.share !== null && make("strong", percentage(loop.share)),
+        make("button.link", { onclick: () => choose(loop) }, statusIcon(loop), `${loop.function}, line ${loop.span.line}`),
+        make("strong", percentage(loop.ownShare)),
       ),
-      shareBar(loop, loop.optimised ? "optimised" : "left alone", timed[0].seconds),
+      loopBar(loop, "its own", loop.ownSeconds, timed[0].ownSeconds),
     );
-  return timed.length > 0 && section("Where the original spends its time", timed.slice(0, MOST_CHARTED).map(row));
+  const note = make("p.quiet", "Processor time of the original loops, without the other listed loops inside them.");
+  return timed.length > 0 && section(heading, timed.slice(0, MOST_CHARTED).map(row), note);
+}
+
+function sharesOfRun(loop) {
+  const whole = loop.seconds / loop.share;
+  return make(
+    "div.comparison",
+    make("div.caption", "Share of the run", make("strong", percentage(loop.share))),
+    loopBar(loop, "in all", loop.seconds, whole),
+    loop.ownSeconds < loop.seconds && loopBar(loop, "its own", loop.ownSeconds, whole),
+  );
 }

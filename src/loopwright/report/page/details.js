@@ -30,7 +30,7 @@ class Details {
       this.#page.extension.controls(null),
       this.#page.extension.figures(null),
       trial && [trialChart(trial), kernelChart(trial, loops, choose)],
-      profileChart(loops, choose),
+      profileChart(trial ? "The costliest loops left alone" : "Where the time goes", loops, choose),
       this.#census("Recognised", concepts, conceptChip),
       this.#census("Left alone", refusals, refusalChip),
       section(
@@ -101,13 +101,12 @@ class Details {
 
   #times(loop) {
     const kernel = this.#page.picture.trial?.kernels.find((each) => each.name === loop.kernel);
-    const whole = loop.share > 0 ? loop.seconds / loop.share : loop.seconds;
     return (
       (kernel || loop.seconds > 0) &&
       section(
         "Measured",
         kernel && comparison(`${kernel.checked.toLocaleString("en")} of ${counted(kernel.calls, "call")}, run both ways`, kernel),
-        loop.seconds > 0 && shareBar(loop, `${percentage(loop.share)} of the run`, whole),
+        loop.seconds > 0 && sharesOfRun(loop),
       )
     );
   }

@@ -28,6 +28,8 @@ class Document:
 def page_of(
     project: Project, findings: Sequence[Finding], warnings: Sequence[str], trial: Trial | None = None
 ) -> bytes:
+    timed = {(each.span, each.function): each for each in trial.costliest} if trial else {}
+    findings = [timed.get((each.span, each.function), each) for each in findings]
     return document_of(picture_of([Path(each.name) for each in project.sources], findings, warnings, trial)).html
 
 

@@ -73,7 +73,7 @@ class Index {
       make("span.name", { title: loop.function }, loop.function),
       make("span.quiet", `:${loop.span.line}`),
       make("span.what", loop.optimised ? concepts.join(", ") || "loops" : loop.code),
-      loop.share > 0 && make("span.share", percentage(loop.share)),
+      loop.ownShare > 0 && make("span.share", percentage(loop.ownShare)),
     );
   }
 

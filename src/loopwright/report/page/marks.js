@@ -46,7 +46,10 @@ class Marks {
       bars: levels.length
         ? levels.slice(0, MOST_BARS).map((each) => make("i", { "--hue": hueOf(each.name) }))
         : loops.slice(0, MOST_BARS).map((loop) => make(loop.optimised ? "i.optimised" : "i.declined", around(loop))),
-      underlined: culprits.map(({ culprit }) => this.#columns(culprit, line)),
+      // A helper is not at fault in itself, so its text is marked only for the caller that is chosen.
+      underlined: culprits
+        .filter((loop) => loop === chosen || loops.includes(loop))
+        .map(({ culprit }) => this.#columns(culprit, line)),
       chips: [...refused.map((loop) => refusalChip(loop.code)), ...[...starts].map(conceptChip)],
     };
   }

@@ -43,7 +43,6 @@ class Page {
   choose(loop, scrolls = true) {
     this.chosen = loop;
     this.#pointed = [];
-    history.replaceState(null, "", `#${loop ? encodeURIComponent(loop.id) : ""}`);
     this.index.markChosen();
     this.#drawChosen();
     byId("details").scrollTo(0, 0);
@@ -51,6 +50,7 @@ class Page {
       this.#open(loop.span.file);
       this.#source.reveal(loop.span.line, loop.span.lastLine);
     }
+    history.replaceState(null, "", `#${loop ? encodeURIComponent(loop.id) : ""}`);
   }
 
   /** Goes to lines of one file. */

@@ -126,6 +126,7 @@ class _Texts:
 
     def loop(self, finding: Finding) -> Data:
         details = finding.details or Details()
+        own = finding.seconds if finding.own_seconds is None else finding.own_seconds
         guard = guard_in_words(details.conditions) if details.conditions else ()
         return {
             "id": identity(finding),
@@ -146,6 +147,8 @@ class _Texts:
             "generated": self._kernels.setdefault(details.code, len(self._kernels)) if details.code else None,
             "seconds": finding.seconds,
             "share": finding.share,
+            "ownSeconds": own,
+            "ownShare": own * finding.share / finding.seconds if own and finding.share and finding.seconds else None,
         }
 
     def _span(self, span: Span) -> Data:

@@ -17,6 +17,7 @@ Sentence = list[str | Code | tuple[Place, ...]]
 
 _REDUCTIONS = {"+": "sum", "*": "product", "min": "minimum", "fmin": "minimum", "max": "maximum", "fmax": "maximum"}
 _VERBS = {"flow": ("written", "read"), "anti": ("read", "overwritten"), "output": ("written", "overwritten")}
+_LONGEST_FORMULA = 70
 _ALLOCATED = re.compile(r"scratch(_\d+)?")
 """What lifting calls memory that the loops allocate."""
 
@@ -53,24 +54,31 @@ def _distance(dependence: Dependence) -> str:
 
 def guard_in_words(conditions: Conditions) -> Iterator[tuple[str, Sentence]]:
     """Each under a heading."""
+    enough = f", is at least {conditions.least_work:,.0f}."
     if conditions.least_size:
         name, least = conditions.least_size
         yield "Size", [Code(name), f" is at least {least:,}."]
     elif re.fullmatch(r"[\d.e+]+", conditions.work):
         verdict = "large enough" if float(conditions.work) >= conditions.least_work else "too small to pay"
         yield "Size", [f"Its sizes are fixed, and {verdict}."]
+    elif len(conditions.work) > _LONGEST_FORMULA or "?" in conditions.work:
+        sizes = list(dict.fromkeys(re.findall(r"\b[A-Za-z_]\w*", conditions.work)))
+        yield "Size", ["The work, estimated from ", *_listed(sizes, "and"), enough]
     else:
-        yield "Size", ["The estimated work, ", Code(conditions.work), f", is at least {conditions.least_work:,.0f}."]
+        yield "Size", ["The estimated work, ", Code(conditions.work), enough]
     for written, others in conditions.apart:
-        yield "Overlap", [Code(written), " does not overlap ", *_listed(others), "."]
+        if different := [each for each in others if each != written]:
+            yield "Overlap", [Code(written), " does not overlap ", *_listed(different, "or"), "."]
+        if written in others:
+            yield "Overlap", ["The parts of ", Code(written), " that it uses lie apart."]
     if conditions.inspects and conditions.apart:
         yield "Overlap", ["Where subscripts come from data, a pass over them first finds their range."]
-    if conditions.objections:
-        yield "Also", [f"It fails if {', or if '.join(conditions.objections)}."]
+    for objection in conditions.objections:
+        yield "Fails if", [f"{objection}."]
 
 
-def _listed(names: Sequence[str]) -> Iterator[str | Code]:
+def _listed(names: Sequence[str], conjunction: str) -> Iterator[str | Code]:
     for n, name in enumerate(names):
         if n:
-            yield " or " if n == len(names) - 1 else ", "
+            yield f" {conjunction} " if n == len(names) - 1 else ", "
         yield Code(name)
