@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from loopwright.optimiser.findings import Finding
 from loopwright.report.page import picture
 from loopwright.report.page.document import document_of
+from loopwright.report.page.listing import coloured
 from loopwright.source.syntax import Span
 
 HELPER = """\
@@ -142,14 +143,24 @@ def test_hostile_text_stays_text(page, tmp_path):
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
 
 
+@pytest.mark.parametrize(
+    "text", ["", "}\n\n} @ `", "#if 0\nx", '"open\n/* open\n', 'R"(\n)" \\\n#define A \\', "struct\n"]
+)
+def test_colouring_keeps_every_character_on_its_line(text):
+    lines = (each if isinstance(each, str) else "".join(run[1:] for run in each) for each in coloured(text, False))
+    assert list(lines) == text.split("\n")
+
+
 def test_run_charts_its_times(page, tmp_path):
     write(tmp_path, {"a.c": program()})
     report = json.loads(loopwright(tmp_path, "run", "a.c", "--html", "a.html", "--json").stdout)
     page.goto((tmp_path / "a.html").as_uri())
     expect(page.locator(".verdict.match")).to_contain_text("Results match")
     check = report["kernels"][0]["check"]
-    original, optimised = (each.bounding_box()["width"] for each in page.locator(".fill").all()[2:])
-    assert (original >= optimised) == (check["original_seconds"] >= check["optimized_seconds"]) or original == optimised
+    widths = [each.bounding_box()["width"] for each in page.locator(".fill").all()[2:]]
+    times = check["original_seconds"], check["optimized_seconds"]
+    assert widths == pytest.approx([max(widths) * each / max(times) for each in times], abs=2.5)
+    assert max(widths) > 100
     page.get_by_role("button", name="multiply, a.c:2").click()
     expect(page.locator("#details")).to_contain_text("1 of 1 call, run both ways")
     expect(page.locator(".guard")).to_be_visible()

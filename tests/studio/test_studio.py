@@ -25,6 +25,7 @@ void fill(int n, double *x) {
 """
 WAITS = """\
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 int main(void) {
     FILE *file = fopen(getenv("PID_FILE"), "w");
@@ -75,8 +76,11 @@ def studio_on(folder, files, *words):
     write(folder, files)
     (folder / "tmp").mkdir()
     env = {"LOOPWRIGHT_STRICT": "1", "TMPDIR": str(folder / "tmp"), "PID_FILE": str(folder / "pid")}
+    write(folder, {"browser": '#!/bin/sh\necho "$1" > opened\n'})
+    (folder / "browser").chmod(0o755)
+    env |= {"DISPLAY": "none", "BROWSER": str(folder / "browser")}
     with subprocess.Popen(
-        [*harness.LOOPWRIGHT, "studio", "--no-browser", *words],
+        [*harness.LOOPWRIGHT, "studio", *words],
         cwd=folder,
         env=os.environ | env,
         stdin=subprocess.DEVNULL,
@@ -148,7 +152,7 @@ def test_a_measurement_runs_alone_and_leaves_nothing_when_it_is_stopped(tmp_path
         assert studio.ask("/measure", {"revision": 0})[0] == 200
         return Path("/proc", until(lambda: (tmp_path / "pid").read_text().strip()))
 
-    with studio_on(tmp_path, {"a.c": "#include <stdlib.h>\n" + WAITS}, "a.c") as studio:
+    with studio_on(tmp_path, {"a.c": WAITS}, "a.c", "--no-browser") as studio:
         running = started()
         assert json.loads(studio.ask("/state")[1])["step"] == "Running the original"
         assert studio.ask("/measure", {"revision": 0})[0] == 409
@@ -160,6 +164,12 @@ def test_a_measurement_runs_alone_and_leaves_nothing_when_it_is_stopped(tmp_path
         assert studio.process.wait(harness.TIMEOUT) == 130
         assert not running.exists()
         assert not list((tmp_path / "tmp").iterdir())
+        assert not (tmp_path / "opened").exists()
+
+
+def test_a_browser_is_opened_where_there_is_a_display(idle):
+    opened = idle.folder / "opened"
+    assert until(lambda: opened.exists() and opened.read_text()) == f"{idle.url}\n"
 
 
 @pytest.mark.parametrize(

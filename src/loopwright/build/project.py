@@ -185,12 +185,7 @@ def analyse(project: Project, options: Options, announce: Announce = silently) -
     """Translate every source. Whether the code is valid is for the real compiler to say, in its own words."""
 
     def translate() -> tuple[Attempt, ...]:
-        jobs = [
-            partial(
-                attempt_translation, source, project.line_of(source), project.compiler, options, project.unlike(source)
-            )
-            for source in project.sources
-        ]
+        jobs = [partial(attempt_at, source, project, options) for source in project.sources]
         return tuple(tallied(jobs, "Analysing", announce))
 
     def check() -> tuple[Attempt, ...]:
@@ -204,6 +199,10 @@ def analyse(project: Project, options: Options, announce: Announce = silently) -
         for attempt in attempts:
             attempt.raise_internal_error()
     return Analysis(attempts)
+
+
+def attempt_at(source: Source, project: Project, options: Options) -> Attempt:
+    return attempt_translation(source, project.line_of(source), project.compiler, options, project.unlike(source))
 
 
 def _require_this_machine(project: Project) -> None:

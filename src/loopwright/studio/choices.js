@@ -14,23 +14,33 @@ function choicesFor(loop, picture, choose) {
 
   const current = !inForce.optimize ? "original" : hasLibrary && inForce.library ? "library" : "generated";
   const implementation = (name) => {
-    const [label, wanted] = !hasLibrary && name === "generated" ? ["Optimised", { optimize: true }] : IMPLEMENTATIONS[name];
+    const [label, wanted] =
+      !hasLibrary && name === "generated" ? ["Optimised", { optimize: true }] : IMPLEMENTATIONS[name];
     const attributes = { type: "radio", name: "implementation", checked: name === current, "data-key": name };
     return make("label", make("input", attributes, { onchange: () => choose(wanted) }), make("span", label));
   };
   const checkbox = (key, label, checked, valueOf = Boolean) =>
     make(
       "label.switch",
-      make("input", { type: "checkbox", checked, "data-key": key, onchange: ({ target }) => choose({ [key]: valueOf(target.checked) }) }),
+      make("input", {
+        type: "checkbox",
+        checked,
+        "data-key": key,
+        onchange: ({ target }) => choose({ [key]: valueOf(target.checked) }),
+      }),
       label[0].toUpperCase() + label.slice(1),
     );
   const variants = make(
     "select",
-    { "data-key": "variant", onchange: ({ target }) => choose({ variant: target.value ? Number(target.value) : null }) },
+    {
+      "data-key": "variant",
+      onchange: ({ target }) => choose({ variant: target.value ? Number(target.value) : null }),
+    },
     make("option", { value: "" }, "as tuned, or else automatic"),
     picture.variants.map((text, n) => make("option", { value: n, selected: n === inForce.variant }, text)),
   );
-  const hasVariants = inForce.variant !== null || ["threads", "tiles"].some((key) => switches.includes(key) && inForce[key]);
+  const hasVariants =
+    inForce.variant !== null || ["threads", "tiles"].some((key) => switches.includes(key) && inForce[key]);
   const reset = () => choose(Object.fromEntries(Object.keys(changes).map((key) => [key, null])));
 
   return make(
@@ -39,7 +49,9 @@ function choicesFor(loop, picture, choose) {
     make(
       "div.segments",
       { role: "radiogroup", "aria-label": "Implementation" },
-      Object.keys(IMPLEMENTATIONS).filter((name) => hasLibrary || name !== "library").map(implementation),
+      Object.keys(IMPLEMENTATIONS)
+        .filter((name) => hasLibrary || name !== "library")
+        .map(implementation),
     ),
     inForce.optimize && [
       switches.filter((key) => key !== "library").map((key) => checkbox(key, picture.switches[key], inForce[key])),
@@ -49,8 +61,17 @@ function choicesFor(loop, picture, choose) {
     overruled.map((key) =>
       make(
         "p.notice",
-        ["Your choice ", make("code", `${key} = ${changes[key]}`), " has no effect. A ", make("code", "#pragma loopwright")],
-        [" wins over it, and so do ", make("code", "--fp strict"), ", a later rule, and a stricter rule for a loop inside."],
+        [
+          "Your choice ",
+          make("code", `${key} = ${changes[key]}`),
+          " has no effect. A ",
+          make("code", "#pragma loopwright"),
+        ],
+        [
+          " wins over it, and so do ",
+          make("code", "--fp strict"),
+          ", a later rule, and a stricter rule for a loop inside.",
+        ],
       ),
     ),
   );

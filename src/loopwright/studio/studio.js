@@ -80,7 +80,13 @@ class Studio {
     const error = this.#state.error || (changed.length ? "" : this.#complaint);
     fill(
       this.#banner,
-      isGone && make("p.error", "The studio has stopped. Run ", make("code", "loopwright studio"), " again, and open its new address."),
+      isGone &&
+        make(
+          "p.error",
+          "The studio has stopped. Run ",
+          make("code", "loopwright studio"),
+          " again, and open its new address.",
+        ),
       changed.length > 0 && !isGone && this.#staleness(changed),
       error && make("pre.error", error),
       notice && make("p", notice),
@@ -96,7 +102,11 @@ class Studio {
 
   #staleness([first, ...others]) {
     const more = others.length ? ` and ${counted(others.length, "other file")}` : "";
-    return make("p.stale", `${first}${more} changed after this analysis.`, this.#button("reload", "Analyse again", false));
+    return make(
+      "p.stale",
+      `${first}${more} changed after this analysis.`,
+      this.#button("reload", "Analyse again", false),
+    );
   }
 
   #choices(loop) {
@@ -116,7 +126,10 @@ class Studio {
       make(
         "section.choices",
         make("h3", "Not saved yet", make("button.link", { onclick: () => this.#order("discard") }, "Discard")),
-        make("ul.steps", unsaved.map((each) => make("li", each))),
+        make(
+          "ul.steps",
+          unsaved.map((each) => make("li", each)),
+        ),
       )
     );
   }

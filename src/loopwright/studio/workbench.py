@@ -7,9 +7,9 @@ from pathlib import Path
 
 from loopwright import process
 from loopwright.build.configuration import save_rule
-from loopwright.build.project import Analysis, Project, analyse
+from loopwright.build.project import Analysis, Project, analyse, attempt_at
 from loopwright.build.tally import Announce
-from loopwright.build.translation import Attempt, attempt_translation
+from loopwright.build.translation import Attempt
 from loopwright.build.trial import experiment_on
 from loopwright.optimiser.findings import Finding
 from loopwright.options import SWITCHES, VARIANTS, Options, Rule
@@ -76,7 +76,7 @@ class Workbench:
         def renewed(attempt: Attempt) -> Attempt:
             if not any(rule.covers(path) for path in _reached_by(attempt) for rule in differing):
                 return attempt
-            return attempt_translation(attempt.source, project.line_of(attempt.source), project.compiler, options)
+            return attempt_at(attempt.source, project, options)
 
         attempts = process.side_by_side(partial(renewed, each) for each in self._analysis.attempts)
         for attempt in attempts:

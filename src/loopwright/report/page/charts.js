@@ -72,7 +72,12 @@ function profileChart(heading, loops, choose) {
       "div.comparison",
       make(
         "div.caption",
-        make("button.link", { onclick: () => choose(loop) }, statusIcon(loop), `${loop.function}, line ${loop.span.line}`),
+        make(
+          "button.link",
+          { onclick: () => choose(loop) },
+          statusIcon(loop),
+          `${loop.function}, line ${loop.span.line}`,
+        ),
         make("strong", percentage(loop.ownShare)),
       ),
       loopBar(loop, "its own", loop.ownSeconds, timed[0].ownSeconds),

@@ -35,7 +35,15 @@ class Details {
       this.#census("Left alone", refusals, refusalChip),
       section(
         "Keys",
-        make("p.quiet", make("kbd", "j"), " and ", make("kbd", "k"), " step through the loops, and ", make("kbd", "/"), " filters them."),
+        make(
+          "p.quiet",
+          make("kbd", "j"),
+          " and ",
+          make("kbd", "k"),
+          " step through the loops, and ",
+          make("kbd", "/"),
+          " filters them.",
+        ),
       ),
     ];
   }
@@ -43,7 +51,12 @@ class Details {
   #census(heading, names, chip) {
     const groups = [...groupBy(names, String)].sort((a, b) => b[1].length - a[1].length);
     const row = ([name, all]) =>
-      make("button.row", { onclick: () => this.#page.index.filter(name) }, chip(name), make("span.quiet", counted(all.length, "loop")));
+      make(
+        "button.row",
+        { onclick: () => this.#page.index.filter(name) },
+        chip(name),
+        make("span.quiet", counted(all.length, "loop")),
+      );
     return groups.length > 0 && section(heading, groups.map(row));
   }
 
@@ -51,7 +64,12 @@ class Details {
     return make(
       "header",
       make("h2", make("span.function", loop.function), " ", this.#link([loop.span], `line ${loop.span.line}`)),
-      make("p.status", statusIcon(loop), loop.optimised ? "Optimised" : "Left as it is", !loop.optimised && refusalChip(loop.code)),
+      make(
+        "p.status",
+        statusIcon(loop),
+        loop.optimised ? "Optimised" : "Left as it is",
+        !loop.optimised && refusalChip(loop.code),
+      ),
     );
   }
 
@@ -89,7 +107,14 @@ class Details {
       this.#heading(loop),
       this.#refusal(loop),
       this.#page.extension.controls(loop),
-      loop.steps.length > 0 && section("Steps", make("ul.steps", loop.steps.map((step) => make("li", step)))),
+      loop.steps.length > 0 &&
+        section(
+          "Steps",
+          make(
+            "ul.steps",
+            loop.steps.map((step) => make("li", step)),
+          ),
+        ),
       this.#page.extension.figures(loop),
       this.#times(loop),
       loop.similar.length > 0 && section("Near misses", make("ul.plain", loop.similar.map(miss))),
@@ -105,7 +130,11 @@ class Details {
       (kernel || loop.seconds > 0) &&
       section(
         "Measured",
-        kernel && comparison(`${kernel.checked.toLocaleString("en")} of ${counted(kernel.calls, "call")}, run both ways`, kernel),
+        kernel &&
+          comparison(
+            `${kernel.checked.toLocaleString("en")} of ${counted(kernel.calls, "call")}, run both ways`,
+            kernel,
+          ),
         loop.seconds > 0 && sharesOfRun(loop),
       )
     );
@@ -139,13 +168,22 @@ class Details {
     return section(
       "Dependences",
       make("ul.plain.levels", loop.levels.map(level)),
-      make("p.quiet", "For the loops as they are written, where arrays do not overlap. A free loop may run in any order."),
+      make(
+        "p.quiet",
+        "For the loops as they are written, where arrays do not overlap. A free loop may run in any order.",
+      ),
     );
   }
 
   #guard(loop) {
     const sharers = this.#page.picture.loops.filter((each) => each !== loop && each.generated === loop.generated);
-    const topic = ([name, all]) => [make("dt", name), make("dd", all.map((each) => make("p", this.#words(each.words))))];
+    const topic = ([name, all]) => [
+      make("dt", name),
+      make(
+        "dd",
+        all.map((each) => make("p", this.#words(each.words))),
+      ),
+    ];
     return (
       loop.guard.length > 0 &&
       section(
@@ -154,7 +192,11 @@ class Details {
         make(
           "p.quiet",
           "It is tested on each call. If it fails, your own loops run.",
-          sharers.length > 0 && [" The kernel also covers the loops at ", this.#links(sharers.map((each) => each.span)), "."],
+          sharers.length > 0 && [
+            " The kernel also covers the loops at ",
+            this.#links(sharers.map((each) => each.span)),
+            ".",
+          ],
         ),
       )
     );
@@ -182,7 +224,8 @@ class Details {
       else runs.push([line, line]);
     }
     const { chosen, picture } = this.#page;
-    const where = places[0].file === chosen.span.file ? "" : ` of ${picture.files[places[0].file].name.split("/").at(-1)}`;
+    const where =
+      places[0].file === chosen.span.file ? "" : ` of ${picture.files[places[0].file].name.split("/").at(-1)}`;
     const numbers = runs.map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(", ");
     return `line${places.length > 1 ? "s" : ""} ${numbers}${where}`;
   }

@@ -14,7 +14,7 @@ from loopwright.optimiser.findings import Finding
 from loopwright.report.page.picture import Data, picture_of
 
 _FOLDER = Path(__file__).parent
-_STYLES = [_FOLDER / "page.css"]
+_STYLES = [_FOLDER / f"{name}.css" for name in ("listing", "details", "page")]
 _SCRIPTS = [_FOLDER / f"{name}.js" for name in ("elements", "listing", "marks", "charts", "index", "details", "page")]
 
 

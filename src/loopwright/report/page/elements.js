@@ -42,7 +42,9 @@ const section = (heading, ...contents) => make("section", make("h3", heading), c
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 /** A phrase may start with one of the user's names, which must keep its case. */
 const sentence = (text) =>
-  text.replace(/^(each|its?|the|this|there) /, (word) => word[0].toUpperCase() + word.slice(1)).replace(/(?<![.!?])$/, ".");
+  text
+    .replace(/^(each|its?|the|this|there) /, (word) => word[0].toUpperCase() + word.slice(1))
+    .replace(/(?<![.!?])$/, ".");
 
 // Concepts of one family share a hue. Any other name gets one from its letters, clear of the refusals' amber.
 const FAMILIES = [

@@ -9,7 +9,7 @@ from pygments.lexers.c_cpp import CLexer, CppLexer
 from pygments.token import Token
 
 Line = str | list[str]
-"""Plain text, or runs of it. The first letter of a run is its colour, as `page.css` names them."""
+"""Plain text, or runs of it. The first letter of a run is its colour, as `listing.css` names them."""
 
 _COLOURS = (
     (Token.Comment.Preproc, "p"),

@@ -29,7 +29,9 @@ class Marks {
     const { loops, concepts, culprits } = this.#at(line);
     const own = this.#innermost(loops);
     const found = concepts.get(chosen) ?? concepts.get(own?.optimised ? own : concepts.keys().next().value) ?? [];
-    const levels = [...groupBy(found, (each) => each.depth).values()].map((all) => all.find((it) => it.isOwn) ?? all[0]);
+    const levels = [...groupBy(found, (each) => each.depth).values()].map(
+      (all) => all.find((it) => it.isOwn) ?? all[0],
+    );
     // The rest of a nest takes the hue of its first concept, only paler.
     const around = (loop) => (loop?.hierarchy.length ? { "--hue": hueOf(loop.hierarchy[0].name), "--depth": 0 } : {});
     const isChosen = loops.includes(chosen) || concepts.has(chosen) || culprits.includes(chosen);
@@ -79,7 +81,9 @@ class Marks {
   }
 
   #linesOf(span) {
-    return span?.file === this.#file ? Array.from({ length: span.lastLine - span.line + 1 }, (_, n) => span.line + n) : [];
+    return span?.file === this.#file
+      ? Array.from({ length: span.lastLine - span.line + 1 }, (_, n) => span.line + n)
+      : [];
   }
 
   #at(line) {

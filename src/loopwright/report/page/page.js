@@ -34,7 +34,12 @@ class Page {
     byId("title").textContent = picture.title;
     byId("tally").textContent = picture.tally;
     this.#file = undefined;
-    this.#open(Math.max(0, picture.files.findIndex((file) => file.name === name)));
+    this.#open(
+      Math.max(
+        0,
+        picture.files.findIndex((file) => file.name === name),
+      ),
+    );
     byId("source").scrollTo(scrollLeft, scrollTop);
     this.index.draw();
     this.#drawChosen(earlierCode);
@@ -88,14 +93,23 @@ class Page {
 
   /** Marks the lines that a choice has brought, and opens at the function that holds the outermost loops. */
   #showKernel(code, earlierCode) {
-    const gist = (line) => plainText(line).replace(/_[0-9a-f]{12}/g, "").trim();
+    const gist = (line) =>
+      plainText(line)
+        .replace(/_[0-9a-f]{12}/g, "")
+        .trim();
     const earlier = new Set(earlierCode.map(gist));
     const isNew = code.map((line) => !earlier.has(gist(line)));
     const count = isNew.filter(Boolean).length;
     const news = count ? `, ${count} of them new (+)` : "";
     byId("generated-name").textContent = `kernel ${this.chosen.kernel}, ${counted(code.length, "line")}${news}`;
     this.#generated.show(code, (line) => (isNew[line - 1] ? { classes: ["new"], bars: "+" } : {}));
-    this.#generated.startAt(1 + Math.max(0, code.findIndex((line) => /^static .*_loops\(/.test(plainText(line)))));
+    this.#generated.startAt(
+      1 +
+        Math.max(
+          0,
+          code.findIndex((line) => /^static .*_loops\(/.test(plainText(line))),
+        ),
+    );
   }
 
   #fold() {
