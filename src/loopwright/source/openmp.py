@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -19,6 +20,8 @@ _COPYING = ("private", "firstprivate", "lastprivate")
 _ADVISING = ("shared", "schedule", "if", "num_threads", "nowait", "proc_bind", "safelen", "simdlen", "aligned", "order")
 _REDUCERS = ("+", "-", "*", "&", "|", "^", "&&", "||", "min", "max")
 _QUERIES = (b"sizeof", b"size", b"min", b"max", b"omp_get_max_threads", b"omp_get_num_procs", b"omp_in_parallel")
+_CALL = re.compile(rb"(\w+) \(")
+_EFFECT = re.compile(rb"\+\+|--|##|<<=|>>=|(?<![<>=!])=(?!=)")
 _NUMBERS = ("bool", "int", "float", "complex")
 
 
@@ -118,16 +121,12 @@ class _Reader:
         return Copy(variable, "firstprivate" in roles, "lastprivate" in roles, reducer)
 
     def _is_pure(self, words: Sequence[str]) -> bool:
-        """A kernel does not evaluate it. Tokens come one character at a time, so `++` is two."""
+        """A kernel does not evaluate it."""
         text = [word.encode() for word in words]
         for body in (text, *(macro.body for word in self._macros.closure(text) for macro in self._macros.named(word))):
-            for before, word, after in zip([b"", *body], body, [*body[1:], b""], strict=False):
-                is_name = word[:1].isalnum() or word[:1] == b"_"
-                if is_name and after == b"(" and word not in _QUERIES and not self._macros.named(word):
-                    return False
-                is_assignment = word == b"=" and before not in (b"<", b">", b"=", b"!") and after != b"="
-                if is_assignment or word + after in (b"++", b"--", b"<<", b">>", b"##"):
-                    return False
+            called = _CALL.findall(b" ".join(body))
+            if _EFFECT.search(b"".join(body)) or not all(it in _QUERIES or self._macros.named(it) for it in called):
+                return False
         return True
 
 
@@ -207,7 +206,10 @@ def _owner(place: s.Expr) -> s.Variable | None:
 
 def _done_by_each_thread(team: Directive, directives: Sequence[Directive]) -> str | None:
     """Outside its shared loops every thread runs the text, which may therefore only prepare values of its own."""
-    parts = [each for each in directives if each.needs_team and team.holds(each.offset)]
+    inside = [each for each in directives if team.holds(each.offset)]
+    if any(each.starts_team for each in inside):
+        return "each thread starts a team of its own"
+    parts = [each for each in inside if each.needs_team]
     once = {node for part in parts for node in s.walk(part.subject)}
     nodes = [node for node in s.walk(team.subject) if node not in once]
     own = {each.variable for each in team.copies if not each.reducer}

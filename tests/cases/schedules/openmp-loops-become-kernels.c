@@ -14,7 +14,7 @@ void product(int n, const double *a, const double *b, double *c) {
     int i = -1, j = -2, k = -3;
     double sum = 7;
 #pragma omp parallel for private(j, k, sum) \
-    schedule(dynamic, 4) if (n > 8) default(none) shared(n, a, b, c)
+    schedule(dynamic, 4) if (n >= 1 << 3) default(none) shared(n, a, b, c)
     for (i = 0; i < n; i++)
         for (j = 0; j < n; j++) {
             sum = 0;

@@ -35,6 +35,15 @@ int each_thread_adds(const int *a) {
     return total;
 }
 
+int nested(const int *a) {
+    int total = 0;
+#pragma omp parallel num_threads(4) reduction(+ : total)
+#pragma omp parallel
+#pragma omp for reduction(+ : total)
+    for (int i = 0; i < N; i++) total += a[i];
+    return total;
+}
+
 static int mine(void) { return also_own; }
 
 void per_thread(int *a) {
@@ -78,6 +87,6 @@ int main(void) {
     for (volatile int i = 0; i < N; i++) scattered[i] = i * 7 % N;
     counted(a), counted_in_team(a), per_thread(a), clause_with_effect(a), shared_further_out(a), permuted(a);
     show_integers("a", a, N);
-    printf("%d %d %d\n", each_thread_adds(a), one_macro(a), calls);
+    printf("%d %d %d %d\n", each_thread_adds(a), nested(a), one_macro(a), calls);
     return 0;
 }
