@@ -63,10 +63,11 @@ class Gains:
             purposes = dict.fromkeys(use.access.array.purpose for use in statement.uses)
             self.steps += (Gain(each, (statement,), Const(0.0, DOUBLE), "copies") for each in purposes if each)
 
-    def note_long_runs(self, nest: Nest) -> None:
+    def note_long_runs(self, nest: Nest, weight: float) -> None:
         """Lets the last gain add up over many runs, where each is long enough to repay a call."""
         is_long = compare(">=", work_in(nest.heavy, nest.outer), Const(LONG_RUN, DOUBLE))
-        self.steps[-1] = replace(self.steps[-1], work=select(is_long, work_in(nest.heavy, ()), Const(0.0, DOUBLE)))
+        work = select(is_long, scaled_work(weight, work_in(nest.heavy, ())), Const(0.0, DOUBLE))
+        self.steps[-1] = replace(self.steps[-1], work=work)
 
     def recognise(self, concept: Concept, statements: Group) -> None:
         self.recognised.append((concept, statements))

@@ -9,6 +9,8 @@ from loopwright.plan.locality import Movement, accesses_of, has_own_loops, is_sh
 from loopwright.plan.nest import Nest
 from loopwright.transforms.vector_maths import calls_maths
 
+LONE_SUM = 8.0
+
 
 def lanes_for(nest: Nest, counter: Symbol) -> Strategy:
     """A vector loop, if this is the innermost loop of any length and its iterations allow it."""
@@ -23,11 +25,16 @@ def note_lanes(nest: Nest, counter: Symbol, gains: Gains, may_regroup: bool) -> 
         return
     reducers = (use.reducer for each in nest.statements for use in each.uses if use.access.array in strategy.reduced)
     if any(each and each.type.kind == "float" for each in reducers):
-        gains.note(f"the sums of loop {counter.label} are vectorised", nest, whole=True)
+        gains.note(f"the sums of loop {counter.label} are vectorised", nest, weight=weight_of_sums(nest), whole=True)
     if may_regroup and any(calls_maths(each.node) for each in nest.statements):
         gains.note(f"the maths calls of loop {counter.label} are vectorised", nest, whole=True)
     elif _updates_in_place(nest, counter) or nest.has_small_window(counter):
         gains.note(f"loop {counter.label} is vectorised", nest, whole=True)
+
+
+def weight_of_sums(nest: Nest) -> float:
+    """A lone loop that waits for each addition gains from a few thousand terms on, long before threads would."""
+    return LONE_SUM if not nest.outer and nest.dependences and all(each.commutes for each in nest.dependences) else 1.0
 
 
 def _updates_in_place(nest: Nest, counter: Symbol) -> bool:

@@ -15,7 +15,7 @@ from loopwright.options import ANYTHING, Choices
 from loopwright.plan.blocking import product_shape
 from loopwright.plan.distribution import distribute
 from loopwright.plan.gains import Gains
-from loopwright.plan.lanes import lanes_for, note_lanes
+from loopwright.plan.lanes import lanes_for, note_lanes, weight_of_sums
 from loopwright.plan.locality import Movement, accesses_of, is_short, movement
 from loopwright.plan.nest import Nest
 from loopwright.plan.recognition import Recogniser
@@ -73,7 +73,7 @@ class Scheduler:
         stand_in = self._loops(replace(nest, standing_in=True))
         del self.gains.steps[noted:]
         if nest.depth == 1:  # Where the routine finds the vectors too short, vector loops still gain.
-            self.gains.note_long_runs(nest)
+            self.gains.note_long_runs(nest, weight_of_sums(nest))
         return Library(found.routine, found.arguments, stand_in)
 
     def _batched(self, nest: Nest, counter: Symbol) -> Schedule:

@@ -8,14 +8,16 @@ from loopwright.ir.build import extremum, floor_div
 from loopwright.ir.expr import ZERO, Access, Array, Poly, Symbol
 from loopwright.ir.names import Names
 from loopwright.ir.tree import Block, Loop
+from loopwright.transforms.unrolling import SHORT
 
 LENGTH = 8200
 """Not a power of two, so that blocks that are read side by side fall in different cache sets."""
 
 
 def is_long(loop: Loop) -> bool:
+    """Fewer blocks would fill neither lanes nor threads, and the second pass would be a pure loss."""
     trips = (loop.upper - loop.lower).value
-    return trips is None or trips >= 2 * LENGTH
+    return trips is None or trips >= SHORT * LENGTH
 
 
 class Blocks:

@@ -9,7 +9,7 @@ is one for which that test passes.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import gcd
 
@@ -58,7 +58,7 @@ def _delinearised(body: Block, array: Array, domains: Domains) -> Block:
             offsets.setdefault(use.access.offset, []).append(use.context)
     if any(access.array == array for offset in offsets for access in offset.reads):
         return body
-    strides = _symbolic_strides(list(offsets))
+    strides = _symbolic_strides(list(offsets), body)
     split = {offset: _divided(offset, strides, offsets) for offset in offsets}
     for stride in _constant_strides([subscripts[-1] for subscripts in split.values()]):
         if rows := _rows_of(stride, {offset: subscripts[-1] for offset, subscripts in split.items()}, offsets, domains):
@@ -100,19 +100,29 @@ def _popular(offsets: Sequence[Poly]) -> list[Poly]:
     return [slope for slope, _ in votes.most_common()]
 
 
-def _symbolic_strides(offsets: Sequence[Poly]) -> list[Poly]:
+def _symbolic_strides(offsets: Sequence[Poly], body: Block) -> list[Poly]:
     chosen: dict[Monomial, Poly] = {}
     for slope in _popular(offsets):
         leading, c = slope.terms[0]
         if leading:
             known = chosen.setdefault(leading, slope)
             chosen[leading] = known.divided(known.terms[0][1] // gcd(known.terms[0][1], c)) or known
-    for leading, c in (term for offset in offsets for term in offset.terms if term[0] in chosen):
-        # Rows of 3 * n may hold three parts of n. Where those have rows of their own, `+ n` must pick a part.
-        if any(not set(leading) <= set(other) for other in chosen):
-            known = chosen[leading]
-            chosen[leading] = known.divided(known.terms[0][1] // gcd(known.terms[0][1], c)) or known
+    # A row may hold several parts of n elements. Where those have rows of their own, `+ n` must pick a part.
+    for part, c in (term for offset in offsets for term in offset.terms if term[0] and is_fixed(Poly((term,)))):
+        if part in chosen and any(not set(part) <= set(other) for other in chosen):
+            known = chosen[part]
+            chosen[part] = known.divided(known.terms[0][1] // gcd(known.terms[0][1], c)) or known
+        elif len(chosen) > 1 and _is_a_row_elsewhere(part, chosen, offsets, body):
+            chosen[part] = Poly(((part, 1),))
     return sorted(chosen.values(), key=lambda stride: -len(stride.terms[0][0]))
+
+
+def _is_a_row_elsewhere(part: Monomial, strides: Iterable[Monomial], offsets: Sequence[Poly], body: Block) -> bool:
+    """Whether only some offsets add `part`, which is no multiple of a stride, and other arrays have such rows."""
+    if any(set(stride) <= set(part) for stride in strides) or len({dict(each.terms).get(part) for each in offsets}) < 2:
+        return False
+    subscripts = (subscript for access in accesses(body) for subscript in access.subscripts)
+    return any(Poly(((part, 1),)) in _slopes(each) for each in subscripts)
 
 
 def quotient(poly: Poly, divisor: Poly) -> Poly:
