@@ -49,12 +49,19 @@ def builtin_headers() -> Path:
     return _package("clang_tidy") / "data/lib/clang/18/include"
 
 
-_library = ctypes.CDLL(str(next((_package("clang") / "native").glob("libclang.*"))))
+_file = str(next((_package("clang") / "native").glob("libclang.*")))
+_LONG_CALLS = ("parseTranslationUnit2", "indexTranslationUnit")
+"""Other threads run during these. For the rest, giving up Python's lock would be much of the cost."""
+
+
+@cache
+def _library(releases_lock: bool) -> ctypes.CDLL:
+    return (ctypes.CDLL if releases_lock else ctypes.PyDLL)(_file)
 
 
 @cache
 def _function(name: str, result: Any) -> Any:
-    function = _library[f"clang_{name}"]
+    function = _library(name in _LONG_CALLS)[f"clang_{name}"]
     function.restype = result
     return function
 

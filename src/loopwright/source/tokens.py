@@ -10,22 +10,25 @@ from typing import NamedTuple
 _SPLICE = rb"\\[ \t]*\r?\n"
 _COMMENT = rb"/\*.*?\*/|//(?:" + _SPLICE + rb"|[^\n])*"
 _LITERAL = (
-    rb'(?:u8|[uUL])?R"(?P<fence>[^ ()\\\n"]{0,16})\(.*?\)(?P=fence)"'
+    rb'R"(?P<fence>[^ ()\\\n"]{0,16})\(.*?\)(?P=fence)"'
     rb"""|"(?:\\\r\n|\\.|[^"\\\n])*"|'(?:\\\r\n|\\.|[^'\\\n])*'"""
 )
 _TOKEN = re.compile(
     rb"(?P<blank>(?:[ \t\r\f\v]+|" + _SPLICE + rb"|" + _COMMENT + rb")+|\A\xef\xbb\xbf)|(?P<newline>\n)|"
+    + rb"(?:u8|[uUL])?"  # this prefix goes with the first kind of literal, the raw one
     + _LITERAL
     + rb"|\.?\d(?:[eEpP][-+]|'?\w|\.)*|[\w$\x80-\xff]+|\#\#|%:|.",
     re.DOTALL,
 )  # fmt: skip
 _NOT_CODE = _COMMENT + rb"|" + _LITERAL
+"""Each choice starts with a plain character, which lets a search skip over code many times faster."""
 _DIRECTIVE = re.compile(
-    _NOT_CODE + rb"|(?P<directive>\#(?:[^\n/\"\\]+|" + _SPLICE + rb"|" + _COMMENT + rb'|"(?:\\.|[^"\\\n])*"|[^\n])*+)',
+    _NOT_CODE + rb"|\#(?:[^\n/\"\\]+|" + _SPLICE + rb"|" + _COMMENT + rb'|"(?:\\.|[^"\\\n])*"|[^\n])*+',
     re.DOTALL,
 )
 _COMMENT_OR_LITERAL = re.compile(_NOT_CODE, re.DOTALL)
 _WORD = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
+_HASH = ord("#")
 _OPENING, _CLOSING = (b"(", b"[", b"{"), (b")", b"]", b"}")
 
 
@@ -95,7 +98,7 @@ def header_clauses(text: bytes, keyword: int) -> list[bool] | None:
 
 def directives(text: bytes) -> list[Token]:
     """Every directive, found without the cost of lexing what lies between."""
-    return [Token(m[0], m.start(), m.end()) for m in _DIRECTIVE.finditer(text) if m.lastgroup == "directive"]
+    return [Token(m[0], m.start(), m.end()) for m in _DIRECTIVE.finditer(text) if text[m.start()] == _HASH]
 
 
 def without_comments(text: bytes) -> bytes:
