@@ -133,3 +133,15 @@ def test_a_library_call_can_be_kept_to_one_thread(tmp_path):
     source = harness.write(tmp_path, program(head=f"#pragma loopwright threads(off)\n{PRODUCT}"))
     (row,) = harness.generated(harness.check(source, tmp_path))
     assert row["library_calls"] and row["threads"] == 1
+
+
+def test_a_rule_for_a_helper_holds_where_another_source_inlines_it(tmp_path):
+    head = "double sum(int n, const double *x)"
+    files = {
+        "a.c": f"{head};\nvoid f(int n, double *a, double *y) {{ for (int i = 0; i < n; i++) y[i] = sum(n, a + i); }}",
+        "b.c": f"{head} {{ double s = 0; for (int k = 0; k < n; k++) s += x[k]; return s; }}",
+        "loopwright.toml": '[[rule]]\nfile = "b.c"\noptimize = false\n',
+    }
+    write(tmp_path, files)
+    loops = json.loads(loopwright(tmp_path, "explain", "a.c", "b.c", "--json").stdout)["loops"]
+    assert [each.get("code") for each in loops] == ["switched-off"] * 2

@@ -117,7 +117,8 @@ def _both(outer: Choices, inner: Choices) -> Choices:
 
 
 def _selected(rule: Rule, function: s.Function, loops: Sequence[s.Loop]) -> Iterator[s.Loop]:
-    if not loops or not rule.covers(function.span.path) or not fnmatchcase(function.name, rule.function or "*"):
+    # The span of a function that another source lends is that of its declaration here.
+    if not loops or not rule.covers(loops[0].span.path) or not fnmatchcase(function.name, rule.function or "*"):
         return
     named = [loop for n, loop in enumerate(loops, 1) if rule.loop in (None, n) and rule.line in (None, loop.span.line)]
     if len(named) == len(loops):
