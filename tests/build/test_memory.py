@@ -14,7 +14,7 @@ from loopwright.build.reading import LOOPING_ALGORITHMS, read
 from loopwright.build.request import Compilation, request_for
 from loopwright.build.translation import Attempt
 from loopwright.optimiser.findings import Translation
-from loopwright.options import Options, Rule
+from loopwright.options import Options, Rule, Siblings
 from loopwright.source.cpp.sweeps import ALGORITHMS
 
 FILES = {
@@ -151,3 +151,12 @@ def test_only_the_users_loops_call_for_the_optimiser(tmp_path, text, language, m
 
 def test_the_algorithms_that_count_as_loops_are_the_front_ends():
     assert set(LOOPING_ALGORITHMS) == ALGORITHMS
+
+
+@pytest.mark.parametrize("change", [{"first/m.h": "#define M 2\n"}, {"new.c": ""}])
+def test_siblings_that_are_compiled_apart_count_too(tmp_path, change):
+    settings = {"neighbours": (), "siblings": Siblings((f"{tmp_path}/*.c",), None)}
+    memory(**settings).remember(["kind"], ATTEMPT, b"result")
+    assert memory(**settings).recall(["kind"]) == b"result"
+    write(tmp_path, change)
+    assert memory(**settings).recall(["kind"]) is None

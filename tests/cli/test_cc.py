@@ -274,3 +274,17 @@ def test_a_source_on_standard_input_is_the_compilers(tmp_path):
     for compiler, output in (("gcc", "plain.o"), (BIN / "loopwright-cc", "a.o")):
         harness.execute(["sh", "-c", f'cat a.c | "$0" -Wall -O2 -x c -c - -o {output}', compiler], tmp_path)
     assert (tmp_path / "a.o").read_bytes() == (tmp_path / "plain.o").read_bytes()
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold"])
+def test_a_program_can_replace_a_function_that_a_librarys_kernel_holds(tmp_path, linker):
+    harness.require(f"ld.{linker}")
+    library = "double scaled(double x) { return 2 * x; }\n" + PRODUCT.replace("a[i * n + k]", "scaled(a[i * n + k])")
+    main = program('printf("%.6g", c[1]);', head=DECLARATION)
+    write(tmp_path, {"m.c": library, "main.c": main, "other.c": "double scaled(double x) { return 0; }"})
+    loopwright(tmp_path, "cc", "-O2", "-fPIC", "-shared", f"-fuse-ld={linker}", "m.c", "-o", "m.so")
+    gcc(tmp_path, "main.c", "./m.so", "-o", "alone")
+    gcc(tmp_path, "main.c", "other.c", "./m.so", "-o", "replacing")
+    assert runs_fast(tmp_path / "alone").output != "0"
+    replaced = harness.run(tmp_path / "replacing", force=True)
+    assert (replaced.output, harness.refusals(replaced.trace)) == ("0", ["scaled is taken from another library"])

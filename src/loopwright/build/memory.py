@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING
 
 from loopwright import process
 from loopwright.build import cache
-from loopwright.build.arguments import CommandLine, Source
+from loopwright.build.arguments import CommandLine, Source, parse, spell
 from loopwright.build.compiler import Compiler
 from loopwright.build.flags import machine_flags
 from loopwright.build.identity import compiler_identity, own_identity
 from loopwright.build.reading import Reading, content_digest, read
 from loopwright.build.request import Compilation, Request
+from loopwright.build.siblings import compilations_in, matched
 
 if TYPE_CHECKING:
     from loopwright.build.translation import Attempt
@@ -44,22 +45,24 @@ class Memory:
         if stored is None:
             return None
         manifest, _, content = stored.partition(b"\n")
-        consulted, borrowed, digest = json.loads(manifest)
-        return content if self._evidence(consulted, borrowed)[0] == digest else None
+        others, commands, digest = json.loads(manifest)
+        lenders = [Compilation(line.sources[0], tuple(line.flags)) for line in map(parse, commands)]
+        return content if self._evidence(others, lenders)[0] == digest else None
 
     def remember(self, kind: Sequence[str], attempt: Attempt, content: bytes) -> None:
         """Unless another try could end otherwise, or an input has changed since this command began."""
         key = self._key(kind)
         if not key or not attempt.is_final:
             return
-        consulted, borrowed = attempt.consulted, attempt.borrowed
-        digest, files = self._evidence(consulted, borrowed)
+        others, lenders = [*attempt.consulted, *attempt.borrowed], self._lenders(attempt.borrowed)
+        digest, files = self._evidence(others, lenders)
         # Reading again catches the date moving on, and a new header; the stamps catch an edit that was undone.
         if read(self.request.own, self.request.compiler) != self.reading:
             return
         files += [name for reading in self._readings if reading for name in reading.files]
         if digest and not any(map(self._is_touched, files)):
-            cache.store(key, json.dumps([consulted, borrowed, digest]).encode() + b"\n" + content)
+            commands = [spell([*flags, source]) for source, flags in lenders]
+            cache.store(key, json.dumps([others, commands, digest]).encode() + b"\n" + content)
 
     def _key(self, kind: Iterable[str]) -> str | None:
         return self._basis and cache.key_of([self._basis.encode(), *map(os.fsencode, kind)])
@@ -72,7 +75,9 @@ class Memory:
         if not self._is_on or len(digests) < len(self._readings):
             return None
         compiler = compiler_identity(request.compiler, machine_flags(CommandLine(request.own.flags)))
-        return cache.key_of([own_identity(), compiler, ascii(request).encode(), *digests])
+        siblings = matched(request.options.siblings, request.own) if request.options.siblings else ()
+        names = sorted(each.source.name for each in siblings)
+        return cache.key_of([own_identity(), compiler, ascii((request, names)).encode(), *digests])
 
     @cached_property
     def _readings(self) -> list[Reading | None]:
@@ -80,16 +85,20 @@ class Memory:
         references = (read(Compilation(Source(str(it.file)), ()), Compiler(it.compiler)) for it in concepts)
         return [self.reading, *references]
 
-    def _evidence(self, consulted: list[str], borrowed: list[str]) -> tuple[str | None, list[str]]:
-        """A digest of the other files as they are now, and their names."""
-        if not (consulted or borrowed):
-            return "alone", []
-        real = set(map(os.path.realpath, borrowed))
-        lenders = [each for each in self.request.neighbours if real and os.path.realpath(each.source.name) in real]
+    def _lenders(self, borrowed: Sequence[str]) -> list[Compilation]:
+        request, siblings = self.request, self.request.options.siblings
+        if not borrowed:
+            return []
+        known = compilations_in(siblings, request.own, request.compiler) if siblings else {}
+        known |= {os.path.realpath(each.source.name): each for each in request.neighbours}
+        return [known[name] for name in dict.fromkeys(map(os.path.realpath, borrowed)) if name in known]
+
+    def _evidence(self, others: Sequence[str], lenders: Sequence[Compilation]) -> tuple[str | None, list[str]]:
+        """A digest of other files as they are now, and their names. Lenders are read as the source itself is."""
         readings = process.side_by_side(partial(read, each, self.request.compiler) for each in lenders)
         known = [reading for reading in readings if reading]
-        digest = cache.key_of([*map(content_digest, consulted + borrowed), *(reading.digest for reading in known)])
-        files = [*consulted, *borrowed, *(name for reading in known for name in reading.files)]
+        digest = cache.key_of([*map(content_digest, others), *(reading.digest for reading in known)])
+        files = [*others, *(name for reading in known for name in reading.files)]
         return digest if len(known) == len(lenders) else None, files
 
     def _is_touched(self, name: str) -> bool:

@@ -14,12 +14,16 @@ _MAKES_NO_CODE = (
 _COUNTS_LINES = r"--?coverage|-ftest-coverage|-fprofile-(arcs|(instr-)?(generate|use).*)|-fauto-profile.*"
 # The run-time needs a C library and floating-point registers.
 _BARE = r"-ffreestanding|-nostdlib|-nodefaultlibs|-nolibc|-mcmodel=kernel|-mgeneral-regs-only|-mno-sse2?|-msoft-float"
+# These must see every store, and the run-time and BLAS are not built for them.
+_TRACKS_VALUES = r"-fsanitize=(.*,)?(memory|dataflow)(,.*)?"
 # A build system's probes must see the real compiler's answer, and some take any message for a refusal.
 _PROBE = re.compile(r"(^|/)(conftest\.\w+$|CMake\w*Compiler\w*\.\w+$|(CMakeScratch|CMakeTmp|meson-private)/)")
 
 
 def sources_to_optimise(line: CommandLine) -> list[Source]:
-    if line.incomplete or line.last(f"{_MAKES_NO_CODE}|{_COUNTS_LINES}|{_BARE}") or line.last("-O.*") == "-O0":
+    if line.incomplete or line.last("-O.*") == "-O0":
+        return []
+    if line.last(f"{_MAKES_NO_CODE}|{_COUNTS_LINES}|{_BARE}|{_TRACKS_VALUES}"):
         return []
     if any(item.name.startswith("@") or _is_stream(item.name) for item in line.inputs):
         return []

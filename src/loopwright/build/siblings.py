@@ -49,11 +49,7 @@ def lenders_in(siblings: Siblings, own: Compilation, compiler: Compiler, since: 
     from loopwright.build.seals import seal_of
     from loopwright.source.lenders import Lender
 
-    here = os.path.realpath(own.source.name)
-    found = {
-        os.path.realpath(each.source.name): each
-        for each in (*_matched(siblings, own), *_listed(siblings, own, compiler))
-    }
+    here, found = os.path.realpath(own.source.name), compilations_in(siblings, own, compiler)
     found.pop(here, None)
     nearest = sorted(found, key=lambda name: (-len(os.path.commonpath([name, here])), name))[:MOST_LENDERS]
     return [
@@ -62,7 +58,13 @@ def lenders_in(siblings: Siblings, own: Compilation, compiler: Compiler, since: 
     ]
 
 
-def _matched(siblings: Siblings, own: Compilation) -> Iterator[Compilation]:
+def compilations_in(siblings: Siblings, own: Compilation, compiler: Compiler) -> dict[str, Compilation]:
+    """By their sources' real paths."""
+    found = (*matched(siblings, own), *_listed(siblings, own, compiler))
+    return {os.path.realpath(each.source.name): each for each in found}
+
+
+def matched(siblings: Siblings, own: Compilation) -> Iterator[Compilation]:
     """A pattern says nothing of flags, so these are taken to be the borrower's."""
     for pattern in siblings.patterns:
         whole = f"{pattern}/**" if Path(pattern).is_dir() else pattern

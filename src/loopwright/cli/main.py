@@ -1,5 +1,7 @@
 """The entry points. Each command imports what it needs, so that `cc` and `--help` start at once."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -38,8 +40,10 @@ def _dispatch_tool(name: str, words: list[str]) -> int:
 
 def _dispatch(words: list[str]) -> int:
     if words[:1] in (["cc"], ["c++"]):
+        gc.disable()  # it makes next to no garbage, and collecting would only slow its imports
         from loopwright.cli.cc import compile_command
 
+        atexit.register(gc.freeze)  # and its exit
         return compile_command("c" if words[0] == "cc" else "c++", words[1:])
     from loopwright.cli.usage import parse
 

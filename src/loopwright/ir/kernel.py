@@ -83,6 +83,8 @@ class Linkage:
     symbol: str
     is_defined: bool
     otherwise: str
+    is_loaded: bool = False
+    """It is the loader, and not the linker, that must find it in this program or library."""
 
 
 @dataclass(frozen=True)
@@ -102,3 +104,5 @@ class Kernel:
     """The user's functions with loops that were inlined."""
     claims: tuple[Claim, ...] = ()
     loans: tuple[Loan, ...] = ()
+    replaceable: tuple[str, ...] = ()
+    """The symbols of the functions in it that the loader may take from another library."""

@@ -73,6 +73,7 @@ def _attempt(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], hin
         raise Declined("already-parallel", None, f"OpenMP runs it, and each thread has its own {own.name}")
     claims = tuple(dict.fromkeys(claim for each in taken for claim in _claims(each)))
     loans = tuple(filter(None, map(unit.loan, runner.calls.called)))
+    kernel = replace(kernel, replaceable=tuple(filter(None, map(unit.replaceable, runner.calls.called))))
     return replace(kernel, variables=variables, helpers=tuple(runner.calls.inlined), claims=claims, loans=loans)
 
 

@@ -111,7 +111,7 @@ def _attempt(
         choices = chooser.with_helpers(function, statements, choices, kernel.helpers)
         sendable = replace(kernel, helpers=(), loans=())  # These lead to Clang's trees.
         made = _planned(sendable, choices, options, is_divisible=len(statements) > 1)
-        return with_loans(made, kernel.loans)
+        return with_loans(made, kernel.loans, kernel.replaceable)
     except Declined as why:
         if why.code in SETTLED and any(start <= each.subject.span.start < end for each in unit.directives(function)):
             # What is true of the whole nest on one thread settles nothing for the loops that each thread runs.

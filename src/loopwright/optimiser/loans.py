@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from loopwright.plan.planner import Plan
 
 
-def with_loans(plan: Plan, loans: Sequence[Loan]) -> Plan:
+def with_loans(plan: Plan, loans: Sequence[Loan], replaceable: Sequence[str]) -> Plan:
     """Seals cost runs of the preprocessor, so they wait until there is a plan."""
-    files, linkages = [each.lender.path for each in loans], []
+    files = [each.lender.path for each in loans]
+    linkages = [Linkage(each, True, f"{each} is taken from another library", is_loaded=True) for each in replaceable]
     for lender, symbol in loans:
         if lender.seal is None:
             continue

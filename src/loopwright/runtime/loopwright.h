@@ -352,6 +352,14 @@ static inline long lw_reserve(long *lw_total, long lw_bytes)
 #define LW_ENTRY __attribute__((weak, visibility("hidden"))) /* named by its text, so any copy will do */
 /* The address of `name` is null unless this program or library defines `symbol`. */
 #define LW_IF_LINKED(name, symbol) extern const char name __asm__(symbol) __attribute__((weak, visibility("hidden")))
+/* `name` is the function that the loader chose for `symbol`, in whichever library. */
+#define LW_IF_LOADED(name, symbol) extern void name(void) __asm__(symbol) __attribute__((weak))
+/* The linker puts these around the code of this program or library. */
+extern const char __ehdr_start[] LW_ENTRY, _etext[] LW_ENTRY;
+static inline int lw_is_our_code(void (*lw_function)(void)) {
+    unsigned long lw_at = (unsigned long)lw_function;
+    return __ehdr_start && lw_at > (unsigned long)__ehdr_start && lw_at < (unsigned long)_etext;
+}
 #define LW_OWN_FRAME __attribute__((noinline))                /* so that the stack is tested before it is used */
 #define LW_ALIGNED __attribute__((aligned(64)))
 #ifdef __clang__ /* no iteration of the next loop touches what another writes */

@@ -77,6 +77,15 @@ def parse_file(
         """A unit in C takes every call to the maths library for C's own, so it cannot borrow from C++."""
         return [each for each in lenders if each.language in ("c", language)]
 
+    def replaceable(function: Function) -> str | None:
+        if "__PIC__" not in how.predefined or "__PIE__" in how.predefined or not function.definition():
+            return None
+        if loan := neighbours.loan(function):
+            return loan.symbol
+        cursor = symbols.cursor_of(function)
+        is_unique = cursor and cursor.is_external and not (cursor.is_inline or cursor.template or function.system)
+        return cursor.symbol if cursor and is_unique else None
+
     neighbours = Neighbours(usable(linked), lambda: usable(apart()), neighbour)
     text, how = _contents(path), dialect(flags, compiler, language)
     invocation, places = _read(path, text, how)
@@ -98,6 +107,7 @@ def parse_file(
         obstacle=obstacles.obstacle,
         doubt=partial(neighbours.doubt, own=obstacles),
         loan=neighbours.loan,
+        replaceable=replaceable,
         consulted=lambda: tuple(neighbours.consulted),
         directives=partial(neighbours.directives, own=obstacles),
         is_per_thread=obstacles.pragmas.is_per_thread,

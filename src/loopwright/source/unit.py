@@ -98,6 +98,8 @@ class Unit:
     doubt: Callable[[Function], str | None] = field(repr=False)
     """Why a function's definition may not say what the real compiler will make it do."""
     loan: Callable[[Function], Loan | None] = field(repr=False)
+    replaceable: Callable[[Function], str | None] = field(repr=False)
+    """A function's symbol, if this may become a shared library whose calls to it the loader can send elsewhere."""
     consulted: Callable[[], tuple[Path, ...]] = field(repr=False)
     """The other sources that have been searched for bodies so far."""
     directives: Callable[[Function], tuple[Directive, ...]] = field(repr=False)

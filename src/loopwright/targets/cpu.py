@@ -53,7 +53,10 @@ def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
     lines = [
         f"/* The loops of {plan.functions[0]}() at {_commentable(identity.place)} */",
         "",
-        *(f"LW_IF_LINKED({name}_symbol{n}, {string(each.symbol)});" for n, each in enumerate(plan.linkages)),
+        *(
+            f"LW_IF_{'LOADED' if each.is_loaded else 'LINKED'}({name}_symbol{n}, {string(each.symbol)});"
+            for n, each in enumerate(plan.linkages)
+        ),
         f"LW_ENTRY double {name}_gate;",
         *listed(f"static lw_site {name}_site = {{", site, "};"),
         "",
@@ -110,7 +113,8 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, check
     if stack := max(stack_bytes(plan.body), stack_bytes(guard.inspector)):
         yield from refusing(f"!lw_fits_stack({stack})", "too little stack")
     for n, linkage in enumerate(plan.linkages):
-        yield from refusing(f"{'!' * linkage.is_defined}&{name}_symbol{n}", linkage.otherwise)
+        found = f"lw_is_our_code({name}_symbol{n})" if linkage.is_loaded else f"&{name}_symbol{n}"
+        yield from refusing(f"{'!' * linkage.is_defined}{found}", linkage.otherwise)
     for check in guard.checks:
         yield from refusing(text(negation(check.test)), check.otherwise)
     for table in guard.footprints:  # Before the inspector, which can cost half as much as the loops.
