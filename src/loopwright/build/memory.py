@@ -36,7 +36,16 @@ class Memory:
         self.request = request
         self._started = time.time_ns() - _TICK
         self._is_on = cache.size_limit() > 0
-        self.reading: Reading | None = read(request.own, request.compiler)
+        self.reading: Reading | None = None
+        self._toolchain = b""
+        process.side_by_side([self._read, *[self._identify] * self._is_on])
+
+    def _read(self) -> None:
+        self.reading = read(self.request.own, self.request.compiler)
+
+    def _identify(self) -> None:
+        machine = machine_flags(CommandLine(self.request.own.flags))
+        self._toolchain = compiler_identity(self.request.compiler, machine) + own_identity()
 
     def recall(self, kind: Sequence[str]) -> bytes | None:
         """`kind` names the product, and whatever it depends on beside the request."""
@@ -74,10 +83,9 @@ class Memory:
         digests = [reading.digest for reading in self._readings if reading and reading.is_whole]
         if not self._is_on or len(digests) < len(self._readings):
             return None
-        compiler = compiler_identity(request.compiler, machine_flags(CommandLine(request.own.flags)))
         siblings = matched(request.options.siblings, request.own) if request.options.siblings else ()
         names = sorted(each.source.name for each in siblings)
-        return cache.key_of([own_identity(), compiler, ascii((request, names)).encode(), *digests])
+        return cache.key_of([self._toolchain, ascii((request, names)).encode(), *digests])
 
     @cached_property
     def _readings(self) -> list[Reading | None]:

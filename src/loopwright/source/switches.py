@@ -30,6 +30,7 @@ CODE_ONLY = re.compile(
     r"|guess-branch-probability|code-hoisting|hoist-adjacent-loads|store-merging|toplevel-reorder|unit-at-a-time"
     r"|conserve-stack|printf-return-value|allow-store-data-races|unsafe-loop-optimizations|wrapv-pointer|check-new"
     r"|allocation-dce|unconstrained-commons|cprop-registers|section-anchors|default-inline|fold-simple-inlines"
+    r"|auto-inc-dec|combine-stack-adjustments|compare-elim|limit-function-alignment|lra-remat|stdarg-opt|vpt"
     # Freedoms with floating point, of which the exact result is always one use
     r"|unsafe-math-optimizations|associative-math|reciprocal-math|signed-zeros|trapping-math|approx-func|float-store"
     r"|honor-(nans|infinities)|fp-contract=.*|fp-model=(precise|fast)|cx-(limited-range|fortran-rules)|veclib=.*"
@@ -49,7 +50,7 @@ CODE_ONLY = re.compile(
     r"|pretty-templates|spell-checking|large-source-files|crash-diagnostics.*|pch-(instantiate-templates|timestamp)"
     # What the compiler accepts. Where Clang does not, it says so
     r"|permissive|coroutines|concepts.*|lax-vector-conversions.*|ext-numeric-literals|extended-identifiers|declspec"
-    r"|nonansi-builtins|blocks|input-charset=.*|exec-charset=(?i:utf-?8)"
+    r"|nonansi-builtins|cxx-exceptions|implicit-constexpr|new-ttp-matching|blocks|input-charset=.*|exec-charset=(?i:utf-?8)"
     r")"
 )
 """These leave the meaning alone, but the real preprocessor is given them, since some define macros."""
