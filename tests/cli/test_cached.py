@@ -75,3 +75,13 @@ def test_make_sees_an_edit_that_came_while_the_optimiser_worked(tmp_path):
     loopwright(tmp_path, "cc", "-c", "a.c", **compiler)
     assert b"lw_multiply" in (tmp_path / "a.o").read_bytes()
     assert (tmp_path / "a.o").stat().st_mtime_ns < (tmp_path / "a.c").stat().st_mtime_ns
+
+
+def test_a_plan_that_ran_out_of_time_is_tried_again(tmp_path):
+    write(tmp_path, {"a.c": PRODUCT.replace("multiply", "hurried")})
+    spin = "from loopwright.optimiser import findings, isolation; isolation.within(0.01, lambda: sum(range(10**10)))"
+    loopwright(
+        tmp_path, "cc", "-c", "a.c", **optimiser_that(tmp_path, f"{spin}; return findings.Translation('', b'', '', ())")
+    )
+    loopwright(tmp_path, "cc", "-c", "a.c")
+    assert b"lw_hurried" in (tmp_path / "a.o").read_bytes()

@@ -32,9 +32,10 @@ _TICK = 10_000_000
 
 
 class Memory:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, started: int | None = None) -> None:
+        """`started` is when anything first read the inputs, in nanoseconds, if that was earlier."""
         self.request = request
-        self._started = time.time_ns() - _TICK
+        self._started = (started or time.time_ns()) - _TICK
         self._is_on = cache.size_limit() > 0
         self.reading: Reading | None = None
         self._toolchain = b""

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from loopwright import process
+from loopwright.build import cache
 from loopwright.build.arguments import CommandLine, spell
 from loopwright.build.failure import BuildError
 from loopwright.build.files import scratch_folder
@@ -20,6 +24,8 @@ from loopwright.build.siblings import lends
 
 if TYPE_CHECKING:
     from loopwright.build.translation import Attempt
+
+_WRITTEN_LOOP = re.compile(rb"(?:for|while)\s*\((?!0\))")
 
 
 class Product(NamedTuple):
@@ -33,7 +39,12 @@ class Product(NamedTuple):
 
 def product_of(request: Request, line: CommandLine) -> Product:
     """Raises `BuildError` for an internal error, if the options are strict."""
-    memory = Memory(request)
+    started = time.time_ns()
+    jobs: list[Callable[[], object]] = [partial(Memory, request, started)]
+    if _is_new_and_loops(request):
+        jobs += [partial(_attempt, request), partial(request.compiler.macros, toolchain_flags(line))]
+    memory, *early = process.side_by_side(jobs)
+    assert isinstance(memory, Memory)
     siblings = request.options.siblings
     is_lender = bool(siblings and line.last("-c") and lends(siblings, request.own.source))
     if not (is_lender or _may_loop(memory)):
@@ -48,7 +59,27 @@ def product_of(request: Request, line: CommandLine) -> Product:
         return _unpacked(stored)
     if not request.compiler.builds_for_this_machine(toolchain_flags(line)):
         return Product()
-    return _made(memory, kind, line, is_lender)
+    return _made(memory, kind, line, is_lender, early[0] if early else None)
+
+
+def _is_new_and_loops(request: Request) -> bool:
+    """Then the look-up will miss, and the optimiser need not wait for it. The cache is left a note for next time."""
+    try:
+        text = request.own.source.path.read_bytes()
+    except OSError:
+        return False
+    if not _WRITTEN_LOOP.search(text):
+        return False
+    key = cache.key_of([b"seen", text, ascii(request).encode()])
+    if is_new := cache.load(key) is None:
+        cache.store(key, b"")
+    return is_new
+
+
+def _attempt(request: Request) -> Attempt:
+    from loopwright.build.translation import attempt_afresh
+
+    return attempt_afresh(request)
 
 
 def _may_loop(memory: Memory) -> bool:
@@ -68,15 +99,15 @@ def _place(request: Request, line: CommandLine) -> list[str]:
     return [str(Path.cwd()), os.environ.get("PWD", "")] if knows else []
 
 
-def _made(memory: Memory, kind: Sequence[str], line: CommandLine, is_lender: bool) -> Product:
+def _made(memory: Memory, kind: Sequence[str], line: CommandLine, is_lender: bool, early: object) -> Product:
     # A hit has no time for these imports.
     from loopwright.build.seals import symbol_of
-    from loopwright.build.translation import Attempt, attempt_afresh
+    from loopwright.build.translation import Attempt
 
     request = memory.request
     source, options = request.own.source, request.options
     jobs: list[Callable[[], object]] = [
-        lambda: attempt_afresh(request) if _may_loop(memory) else Attempt(source, None),
+        lambda: (early or _attempt(request)) if _may_loop(memory) else Attempt(source, None),
         lambda: is_lender and symbol_of(request.own, request.compiler),
     ]
     attempt, symbol = process.side_by_side(jobs)
