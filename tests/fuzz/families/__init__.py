@@ -10,7 +10,7 @@ from fuzz.families.exits import early_exit, escape
 from fuzz.families.factorisations import textbook
 from fuzz.families.grids import halving
 from fuzz.families.images import convolution, pipeline
-from fuzz.families.indirection import indirect
+from fuzz.families.indirection import chosen_rows, digits, indirect
 from fuzz.families.library import algorithms, complex_numbers, growing, own_lengths, values
 from fuzz.families.lines import line_solves
 from fuzz.families.particles import forces
@@ -60,8 +60,10 @@ FAMILIES: dict[Callable[[Function], None], tuple[float, dict[str, int]]] = {
     forces: (4, REAL),
     pipeline: (5, ANY),
     spelling: (10, REAL),
-    hand_tuned: (12, REAL | {"int": 1}),
-    textbook: (16, REAL),
+    hand_tuned: (14, REAL | {"int": 1}),
+    textbook: (20, REAL),
+    chosen_rows: (3, MAY_GROW),
+    digits: (3, MAY_GROW),
     passes: (3, ANY),
     operands: (7, REAL),
     prefix_sums: (3, MAY_GROW),
@@ -80,7 +82,7 @@ ONLY_CPP = {algorithms, own_lengths, growing, values, complex_numbers}
 ONLY_OPENMP = {lasting_team, sharing, threaded_helpers}
 WITH_DIRECTIVES = ONLY_OPENMP | {
     *(contraction, stencil, time_steps, solve, textbook, operands, scratch, convolution, pipeline, maths, escape),
-    *(line_solves, sparse_iteration, forces, complex_numbers),
+    *(line_solves, sparse_iteration, forces, complex_numbers, chosen_rows, digits),
 }
 NAMES = [family.__name__ for family in FAMILIES]
 

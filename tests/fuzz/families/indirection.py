@@ -1,9 +1,11 @@
-"""Subscripts that come from data."""
+"""Subscripts that come from data, or from division."""
+
+from contextlib import nullcontext
 
 from fuzz.arrays import Fill, array, index_array
 from fuzz.function import Function
 from fuzz.index import ZERO, opaque
-from fuzz.loops import loop
+from fuzz.loops import loop, loops
 
 
 def indirect(f: Function) -> None:
@@ -28,3 +30,32 @@ def indirect(f: Function) -> None:
             with loop(f, "k", opaque(start[i], n * 4 + 1), opaque(start[i + 1], n * 4 + 1)) as k:
                 row, column = c.shuffled("transposed", [i, opaque(where[k], m)])
                 f.emit(f"{y[row]} += {value[k]} * {x[column]};")
+
+
+def chosen_rows(f: Function) -> None:
+    """Whole rows are fetched from a table, or added into it, by keys that may repeat."""
+    c, (n, m), count = f.choices, f.shape("nm", 40, 300), f.size("count", 20)
+    f.non_negative.append(count - 1)
+    scatters = c.chance("scatters", 0.4)
+    table, x = array(f, "table", (count, m), written=scatters), array(f, "x", (n, m), written=not scatters)
+    keys = index_array(f, "key", Fill(0, count))
+    with loop(f, "i", 0, n, parallel=not scatters) as i:
+        row = f.index_temporary("row", keys[i], count)
+        with loop(f, "j", 0, m) as j:
+            z = table[row, c.pick("column", [j, j, m - 1 - j, j + j])]
+            f.emit(f"{z} += {x[i, j]};" if scatters else f"{x[i, j]} = {z};")
+
+
+def digits(f: Function) -> None:
+    """One counter is divided into several by a size, which may be zero where no division is reached."""
+    c, (n, m), side = f.choices, f.shape("nm", 40, 300), f.size("side", 5)
+    image, out = array(f, "image", 2), array(f, "out", (n, m), written=True)
+    tested = c.chance("tested", 0.5)
+    f.non_negative += [] if tested else [side - 1]
+    with loops(f, ("i", 0, n), ("j", 0, m), parallel=True) as (i, j):
+        whole = c.pick("divided", [i, i, i, j])
+        with f.block(f"if ({side} > 0)") if tested else nullcontext():
+            high = f.index_temporary("high", f"(int)({whole}) / (int){side}", n + m)
+            low = f.index_temporary("low", f"(int)({whole}) % (int){side}", side + 1)
+            x = image[high, j + low]
+            f.emit(f"{out[i, j]} = {c.pick('value', [x, f'{j + low} < {m} ? {x} : 0', f'{x} + {low}'])};")

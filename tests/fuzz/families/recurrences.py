@@ -41,6 +41,6 @@ def recurrence(f: Function) -> None:
             with (
                 loop(f, "i", 0, n, order="down") as i,
                 loop(f, "j", i + 1, n) as j,
-                loop(f, "k", i + c.chance("inner splits", 0.7), j) as k,
+                loop(f, "k", i + c.chance("inner splits", 0.8), j) as k,
             ):
                 f.emit(f"{a[i, j]} = MAX({a[i, j]}, {a[i, k]} + {a[k + 1, j]});")

@@ -10,7 +10,7 @@ from fuzz.loops import loop, loops, unrolled
 
 def hand_tuned(f: Function) -> None:
     writer = _Writer(f)
-    kinds = ["flags", "edges", "first_tile", "tile_buffer", "jammed", "rebased"]
+    kinds = ["flags", "edges", "first_tile", "tile_buffer", "jammed", "staged", "rebased"]
     getattr(writer, f.feature("tuning", dict.fromkeys(kinds, 1)))()
 
 
@@ -86,6 +86,18 @@ class _Writer:
                 f.emit(*(f"{self.out[i, j]} = {total};" for i, total in zip(indices, sums, strict=False)))
 
         unrolled(f, "i", 0, self.n, self.c.pick("lanes", [2, 4, 3]), rows)
+
+    def staged(self) -> None:
+        f, lanes = self.f, self.c.pick("lanes", [4, 8, 2])
+        blocked = self.n // lanes * lanes
+        with loop(f, "ii", 0, blocked, lanes, order="up") as ii, loop(f, "j", 0, self.m) as j:
+            f.emit(f"{f.element} sums[{lanes}];")
+            with loop(f, "r", 0, lanes) as r:
+                f.emit(f"sums[{r}] = {self.out[ii, j] if self.slip else 0};")
+            with loop(f, "k", 0, self.l) as k, loop(f, "r", 0, lanes) as r:
+                f.emit(f"sums[{r}] += {self.a[ii + r, k]} * {self.b[k, j]};")
+            with loop(f, "r", 0, lanes) as r:
+                f.emit(f"{self.out[ii + r, j]} = sums[{r}];")
 
     def rebased(self) -> None:
         f, column = self.f, self.c.chance("one column", 0.5)

@@ -17,7 +17,9 @@ from types import FunctionType, GeneratorType, ModuleType
 LOG = "FUZZ_WATCH_LOG"
 _HELPERS = "arithmetic|accumulators|copying_out"
 TRANSFORMING = re.compile(rf"loopwright\.(transforms\.(?!{_HELPERS})\w+|plan\.(pairing|speculation))")
-_TAKEN_BACK = re.compile(r"(rerolling|remainders|untiling|rebasing|partial_sums|tile_buffers|edges|first_tiles)\.")
+_TAKEN_BACK = re.compile(
+    r"(rerolling|remainders|untiling|rebasing|partial_sums|tile_buffers|edges|first_tiles|staging)\."
+)
 """What is not kept when a claim about hand tuning turns out false."""
 _STATEMENTS = re.compile(r"\b(Block|Loop|Node|Schedule)\b")
 
