@@ -1,5 +1,6 @@
 """Compile time, by what is loaded and by how much work is done. Nothing here is timed."""
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +9,7 @@ import harness
 import pytest
 
 from loopwright.ir.refusal import Declined
-from loopwright.optimiser import functions, limits, workers
+from loopwright.optimiser import functions, isolation, limits, workers
 from loopwright.optimiser.findings import Finding
 from loopwright.optimiser.translate import translate
 from loopwright.options import Options, Rule
@@ -59,6 +60,15 @@ def test_a_file_loads_only_what_it_needs(tmp_path: Path, name: str) -> None:
     text, wanted = LOADS[name]
     harness.write(tmp_path, text)
     assert harness.execute([sys.executable, "-c", SHOW_LOADS], tmp_path).stdout.split() == wanted
+
+
+def test_one_process_plans_all_the_kernels(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    forks, fork = [], os.fork
+    monkeypatch.setattr(os, "fork", lambda: forks.append(None) or fork())
+    isolation.release()
+    helper = f"static void twice(int n, double *a) {{ {LOOP} a[i] *= 2; }}"
+    found = findings_in(tmp_path, f"{helper}\n{HEAD} {{ {LOOP} twice(n, a + i * n); }}")
+    assert ([each.status for each in found], len(forks)) == (["optimized"] * 2, 1)
 
 
 def nest(depth: int) -> str:

@@ -46,7 +46,7 @@ class _Child:
     def accepts(self, seconds: float, function: Callable[[], object]) -> bool:
         try:
             _send(pickle.dumps((seconds, function)), self._requests)
-        except (pickle.PicklingError, AttributeError, RecursionError, BrokenPipeError):
+        except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError, BrokenPipeError):
             return False
         return True
 
