@@ -20,6 +20,7 @@ from loopwright.build.compiler import find_compiler
 from loopwright.build.flags import RUNTIME_FLAGS, kernel_flags, source_flags, toolchain_flags
 from loopwright.build.makefile import OBJECTS, Compilation, Recipe, makefile
 from loopwright.build.output_folder import write_folder
+from loopwright.build.own_pragmas import pragma_flags
 from loopwright.build.programs import several_mains, sources_with_main
 from loopwright.build.project import Analysis, Project, analyse
 from loopwright.build.runtime_object import blas_definitions
@@ -60,7 +61,7 @@ def export(project: Project, options: Options, folder: Path, announce: Announce 
     def flags_of(line: CommandLine, tree: str) -> list[str]:
         # The compiler has accepted the user's text under these. Their style is not for the inserted calls to meet.
         flags = [flag for flag in line.compile_flags if not (analysis.with_kernels and _FATAL.fullmatch(flag.name))]
-        return spell(list(_relocated(flags, searched, partial(place, tree=tree))))
+        return spell([*_relocated(flags, searched, partial(place, tree=tree)), *pragma_flags(line)])
 
     variables = {"FLAGS": flags_of(line, "src")}
     files = {place(item.name): Path(item.name).read_bytes() for item in line.inputs if item not in sources}
