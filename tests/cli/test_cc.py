@@ -121,7 +121,7 @@ def test_what_makes_no_object_is_the_compilers_alone(tmp_path, words):
     assert (tmp_path / "a.c").read_text() == PRODUCT
 
 
-@pytest.mark.parametrize("flag", ["-O0", "-m32"])
+@pytest.mark.parametrize("flag", ["-O0", "-m32", "-Wp,-MD,a.d,-Dmultiply=other"])
 def test_objects_that_pass_through_are_the_compilers(tmp_path, flag):
     write(tmp_path, {"a.c": PRODUCT})
     if gcc(tmp_path, flag, "-c", "a.c", "-o", "plain.o").returncode:

@@ -33,8 +33,6 @@ def _preprocessors_words(line: CommandLine) -> list[str]:
     for flag in line.flags:
         if flag.name.startswith("-Wp,"):
             passed += flag.name.split(",")[1:]
-        elif flag.name == "-Xpreprocessor":
-            passed += flag.words[1:]
         elif flag.name.startswith("-M"):
             words += flag.words
     for word in passed:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from loopwright.build.arguments import CommandLine, Source
+from loopwright.build.arguments import CommandLine, Flag, Source
 
 _MAKES_NO_CODE = (
     r"-[ESM]|-MM|-fsyntax-only|-###|-emit-llvm|-emit-ast|--analyze|--precompile|--help.*|--target-help|--version"
@@ -25,11 +25,20 @@ def sources_to_optimise(line: CommandLine) -> list[Source]:
         return []
     if line.last(f"{_MAKES_NO_CODE}|{_COUNTS_LINES}|{_BARE}|{_TRACKS_VALUES}"):
         return []
+    if any(map(_hides_a_rule, line.flags)):
+        return []
     if any(item.name.startswith("@") or _is_stream(item.name) for item in line.inputs):
         return []
     if line.output is not None and _is_stream(line.output):
         return []
     return [s for s in line.sources if os.path.isfile(s.name) and not _PROBE.search(str(s.path.absolute()))]  # noqa: PTH113
+
+
+def _hides_a_rule(flag: Flag) -> bool:
+    """Whether it asks for dependencies in a way that our own compiles can neither leave out nor repeat."""
+    if flag.name.startswith("-Wp,"):
+        return len({word.startswith("-M") for word in flag.name.split(",")[1:] if word.startswith("-")}) == 2
+    return flag.name in ("-Xpreprocessor", "-Xclang") and (flag.value or "").startswith(("-M", "-dependency-file"))
 
 
 def _is_stream(name: str) -> bool:
