@@ -33,3 +33,42 @@ def test_a_lone_sum_pays_long_before_threads_do(tmp_path: Path) -> None:
         ("inner", "cpu", 1),
         ("copy", "original", 1),
     }
+
+
+ROWS = """
+#include <stdio.h>
+float a[1 << 21], x[2048], y[8192];
+void short_rows(void) { for (int i = 0; i < 8192; i++) for (int j = 0; j < 256; j++) y[i] += a[i * 256 + j] * x[j]; }
+void long_rows(void) { for (int i = 0; i < 1024; i++) for (int j = 0; j < 2048; j++) y[i] += a[i * 2048 + j] * x[j]; }
+int main(void) {
+    a[3] = x[3] = 2;
+    for (volatile int round = 0; round < 100; round++) long_rows(), short_rows();
+    printf("%g\\n", y[0]);
+    return 0;
+}
+"""
+
+
+def test_a_large_matrix_of_short_rows_is_not_given_to_the_library(tmp_path: Path) -> None:
+    source = tmp_path / "rows.c"
+    source.write_text(ROWS)
+    program = harness.build_optimised(source, tmp_path, ())
+
+    run = harness.run(program, force=False, env={"LOOPWRIGHT_TRACE": str(program.with_suffix(".trace"))})
+
+    assert run.output == "800\n"
+    called = {row["functions"][0]: row["library_calls"] > 0 for row in run.trace if row["path"] == "cpu"}
+    assert called == {"short_rows": False, "long_rows": True}
+
+
+def test_a_sparse_row_inside_openmp_keeps_its_loop_free_of_a_call(tmp_path: Path) -> None:
+    source = tmp_path / "sparse.c"
+    source.write_text("""
+        void apply(int n, const int *start, const int *column, const double *value, const double *x, double *y) {
+            #pragma omp parallel for
+            for (int i = 0; i < n; i++)
+                for (int k = start[i]; k < start[i + 1]; k++) y[i] += value[k] * x[column[k]];
+        }
+    """)
+
+    assert [loop.get("code") for loop in harness.explain(source, ["-fopenmp"])] == ["already-parallel"] * 2

@@ -35,6 +35,8 @@ class Search:
     even_rows: bool = True
     teams: frozenset[s.Stmt] = frozenset()
     """Statements that start OpenMP's threads. If they are braces, their loops can only be replaced all together."""
+    is_threaded: bool = False
+    """A loop around these statements was left to OpenMP."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,8 @@ def _run(block: Sequence[s.Stmt], start: int, end: int, search: Search) -> Itera
                 if cause not in search.told:
                     yield Refusal(loop, why)
                 if why.code not in SETTLED:
-                    yield from regions(loop.body, replace(search, told=search.told | {cause}))
+                    is_threaded = search.is_threaded or why.code == "already-parallel"
+                    yield from regions(loop.body, replace(search, told=search.told | {cause}, is_threaded=is_threaded))
                 return
             inside = (n for n in range(first, last + 1) if why.span and _contains(block[n].span, why.span))
             cut = next(inside, loops[len(loops) // 2])
@@ -146,8 +149,12 @@ def _run(block: Sequence[s.Stmt], start: int, end: int, search: Search) -> Itera
 def _region(run: Sequence[s.Stmt], search: Search) -> Iterator[Region]:
     """And those that stand by inside it, if its guard may well refuse."""
     plan = search.attempt(run, search.even_rows)
-    yield Region(tuple(run), plan)
     loops = [each for each in run if isinstance(each, s.Loop)]
+    inspects = plan.guard.inspector and not plan.guard.widest
+    if search.is_threaded and inspects and not any(_holds_loops(each.body) for each in loops):
+        reason = "OpenMP runs the loop around it in parallel, and one thread would not win back a pass over its indices"
+        raise Declined("already-parallel", None, reason)
+    yield Region(tuple(run), plan)
     parts: Sequence[s.Stmt] = ()
     if any(is_common_length(step.source) for step in plan.steps):
         parts, search = loops, replace(search, even_rows=False)

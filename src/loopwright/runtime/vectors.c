@@ -123,11 +123,17 @@ static int has_zero(const precision *real, long n, lw_vector x) {
     return 0;
 }
 
+/* The library reads several rows at once. Where those share a page, the processor stops fetching ahead, and a loop that
+ * takes one row after another is a third faster. */
+static int streams_short_rows(const precision *real, long m, long n, lw_matrix a) {
+    return a.column_step == 1 && n >= 128 && n < 4096 / real->size && m >= (256 << 10) / (n * real->size);
+}
+
 static int gemv(const precision *real, long m, long n, double alpha, lw_matrix a, lw_vector x, lw_vector y) {
     if (m <= 0 || n <= 0) return 1;
     BLAS_ROUTINE;
     vector_job job = {real, m, n, alpha, x, y, evened_box(real->size, m, n, a), NULL};
-    if (!prepare_matrix(&job)) return 0;
+    if ((!process.forcing && streams_short_rows(real, m, n, job.a)) || !prepare_matrix(&job)) return 0;
     if (!blas.is_openblas && has_zero(real, n, x) && !is_finite_in_parallel(real, m, n, job.a)) return 0;
     run_gemv(&job);
     return done_by_library();
