@@ -51,6 +51,8 @@ def test_what_is_followed(read, head, value, flags):
         ("struct t { char c[3]; };", "sizeof(_Atomic struct t)", "", "which compiler"),
         ("int g; int h __attribute__((copy(g)));", "1", "", "which compiler"),
         ('#pragma GCC target("avx2")\n' + CHOICE % "__AVX2__", "N", "", "which compiler"),
+        ("#define V(part) __GNUC_##part\n", "V(MINOR__)", "", "which compiler"),
+        ("#define C(a, b) a##b\n", "C(__GN, UC__)", "", "which compiler"),
         ("#define L(a) __LINE__\n", "L(\n1)", "", "__LINE__"),
     ],
 )

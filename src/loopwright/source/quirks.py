@@ -8,6 +8,15 @@ from loopwright.source.tokens import Token, spellings, tokens
 
 _ALWAYS = b""
 _OF_A_TARGET = rb"__(?:AVX|S+E\d|FMA|BMI|POPCNT|LZCNT|F16C|AES|PCLMUL|SHA|ARM_FEATURE|OPTIMIZE|\w+_MATH_)"
+_OWN_MACROS = (
+    b"__GNUC_MINOR__",
+    b"__GNUC_PATCHLEVEL__",
+    b"__GNUG__",
+    b"__clang_major__",
+    b"__clang_minor__",
+    b"__llvm__",
+)
+_BEGINNINGS = b"|".join(sorted({name[:end] for name in _OWN_MACROS for end in range(3, len(name))}))
 _QUIRKS = (
     # A word that is quick to look for, what else some file must hold, and the spelling.
     (b"scalar_storage_order", _ALWAYS, rb"scalar_storage_order"),  # Clang ignores it
@@ -16,6 +25,7 @@ _QUIRKS = (
     (b"_Atomic", _ALWAYS, rb"\b_Atomic[\s(]+(?:struct|union)\b"),  # Clang pads it to a power of two
     (b"lignof", rb"vector_size|__m(?:256|512)", rb"\b(?:_A|a)lignof\b"),  # gcc caps it by the instruction set
     (b"__PRETTY_FUNCTION__", _ALWAYS, rb"\bsizeof[\s(]+__PRETTY_FUNCTION__"),
+    (b"__", rb"##", rb"\b(?:%s)\b" % _BEGINNINGS),  # the start of a compiler's own macro, to be pasted to its end
     # gcc defines the pragma's macros when it compiles, but not under -E.
     (b"GCC", _OF_A_TARGET, rb"[Pp]ragma[\s(\"]+GCC\s+(?:target|optimize)"),
 )
