@@ -181,3 +181,17 @@ def test_work_grows_linearly(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, sh
     monkeypatch.setattr(functions, "_planned", refuse)
     _, least, usual, tenfold = map(work, (1, 2, 5, 50))
     assert (tenfold - least) / 48 < 1.05 * (usual - least) / 3
+
+
+@pytest.mark.parametrize(
+    ("loop", "status"),
+    [
+        ("do *to++ = *from++; while (--n);", "declined"),
+        ("for (int i = 0; i < n; i++) v[i] = -n;", "declined"),
+        ("for (int i = 0; i < n; i++) v[i] = from[i] * i;", "optimized"),
+        ("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) v[i * n + j] = from[j * n + i];", "optimized"),
+    ],
+)
+def test_a_lone_fill_or_copy_of_integers_is_left_to_the_compiler(tmp_path, loop, status):
+    source = harness.write(tmp_path, f"void f(int n, char *to, const char *from, int *v) {{ {loop} }}")
+    assert [row["status"] for row in harness.explain(source)] == [status]

@@ -22,6 +22,7 @@ from loopwright.optimiser.limits import Limits
 from loopwright.optimiser.loans import with_loans
 from loopwright.optimiser.regions import SETTLED, Region, Search, regions, result_of
 from loopwright.options import Choices, Options
+from loopwright.plan.plain_moves import refuse_plain_moves
 from loopwright.plan.uncounted import refuse_uncounted
 from loopwright.source import Unit
 from loopwright.source import syntax as s
@@ -128,6 +129,7 @@ def _attempt(
 def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: bool) -> Plan:
     """Settles for a simpler schedule if the best takes too long, unless the region can be cut instead."""
     refuse_uncounted(kernel)
+    refuse_plain_moves(kernel)
     from loopwright.optimiser.references import references_in_force
     from loopwright.plan.planner import plan
 
