@@ -10,12 +10,15 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
 from loopwright import process
 from loopwright.errors import InputError
 from loopwright.source.libclang import builtin_headers
 from loopwright.source.switches import CODE_ONLY, OF_THE_TARGET, SHARED, added_behind, in_force, unmodelled_among
 
+OpenMP = Literal["all", "simd", "none"]
+"""Which directives have an effect."""
 _PREPROCESSOR = (
     *("-I", "-D", "-U", "-A", "-include", "-imacros", "-isystem", "-iquote", "-idirafter"),
     *("-iprefix", "-iwithprefixbefore", "-iwithprefix"),
@@ -62,8 +65,7 @@ class Dialect:
     """Whether the real compiler takes the files for another encoding than UTF-8."""
     signed_wraps: bool
     strict_aliasing: bool
-    openmp: bool
-    """Whether any OpenMP directive has an effect."""
+    openmp: OpenMP
     builtins: bool
     not_builtin: frozenset[str]
 
@@ -99,6 +101,7 @@ def dialect(flags: Sequence[str], compiler: Sequence[str], language: str) -> Dia
     if {option[0] for option in options} & {"-include-pch", "-include"} == {"-include-pch"}:
         unmodelled = "-include-pch hides a header, unless -include names it too"
     charsets = [flag.partition("=")[2] for flag in switches if flag.startswith("-finput-charset=")]
+    has_simd = in_force("-fopenmp-simd", [*compiler, *switches])
     return Dialect(
         clang=(*clang, *_as_text(options), *_search_path(directories)),
         machine=tuple(flag for flag in given if flag.startswith(("-m", "--target"))),
@@ -109,7 +112,7 @@ def dialect(flags: Sequence[str], compiler: Sequence[str], language: str) -> Dia
         recodes=bool(charsets) and charsets[-1].lower() not in ("utf-8", "utf8"),
         signed_wraps=in_force("-fwrapv", switches) or in_force("-fno-strict-overflow", switches),
         strict_aliasing=not in_force("-fno-strict-aliasing", switches),
-        openmp="_OPENMP" in predefined or any("openmp" in flag for flag in (*compiler, *flags)),
+        openmp="all" if "_OPENMP" in predefined else "simd" if has_simd else "none",
         builtins=not (in_force("-fno-builtin", switches) or "-ffreestanding" in switches),
         not_builtin=frozenset(f.removeprefix("-fno-builtin-") for f in switches if f.startswith("-fno-builtin-")),
     )

@@ -122,7 +122,7 @@ class Obstacles:
             subjects: dict[Pragma, s.Stmt] = {}
             if pragmas and (definition := function.definition()):
                 outline = Outline(function, definition)
-                for pragma in pragmas:
+                for pragma in filter(self.pragmas.is_certain, pragmas):
                     following = outline.outermost.get(outline.next_statement(pragma.offset) or -1)
                     if pragma.starts("omp barrier"):
                         subjects[pragma] = outline.body

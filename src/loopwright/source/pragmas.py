@@ -7,7 +7,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
+from loopwright.source.flags import OpenMP
 from loopwright.source.kinds import FUNCTIONS, TEMPLATES, Kind
 from loopwright.source.macros import Macros, Use
 from loopwright.source.places import Places
@@ -20,6 +22,7 @@ _LOOP_HINTS = (
     *("GCC unroll", "GCC ivdep", "GCC novector", "clang loop", "unroll", "nounroll", "unroll_and_jam"),
     *("nounroll_and_jam", "ivdep", "simd", "vector", "novector", "loop_count"),
 )
+_ABOUT_THREADS = ("omp parallel", "omp for", "omp single", "omp master", "omp barrier", "omp critical", "omp atomic")
 _DEFINITIONS = frozenset({*FUNCTIONS, Kind.FUNCTION_TEMPLATE})
 _MODES = ("STDC", "GCC optimize", "clang fp", "float_control", "fenv_access", "fp_contract")
 
@@ -36,6 +39,11 @@ class Pragma:
     @property
     def title(self) -> str:
         return " ".join(["#pragma", *(word for word in self.words[:2] if word.isidentifier())])
+
+    @property
+    def head(self) -> list[str]:
+        """Its words before the first parenthesis."""
+        return list(takewhile(lambda word: word != "(", self.words))
 
     @property
     def is_parallel(self) -> bool:
@@ -73,8 +81,8 @@ class Pragma:
 
 
 class Pragmas:
-    def __init__(self, places: Places, macros: Macros, preprocessor: Preprocessor, has_openmp: bool) -> None:
-        self._has_openmp = has_openmp
+    def __init__(self, places: Places, macros: Macros, preprocessor: Preprocessor, openmp: OpenMP) -> None:
+        self._openmp = openmp
         self._places = places
         self._macros = macros
         self._preprocessor = preprocessor
@@ -93,8 +101,18 @@ class Pragmas:
             reachable = b" ".join(self._macros.closure(spellings(self._places.text(file)[span.start : span.end])))
             if b"_Pragma" in reachable:
                 found += [Pragma(span.start, (kind,)) for kind in ("omp", "acc", "STDC") if kind.encode() in reachable]
-        # The compiler ignores OpenMP's directives unless it is asked not to.
-        return [pragma for pragma in found if self._has_openmp or not pragma.starts("omp")]
+        return [pragma for pragma in found if not self._is_ignored(pragma)]
+
+    def _is_ignored(self, pragma: Pragma) -> bool:
+        """The compiler ignores OpenMP's directives unless it is asked not to."""
+        if self._openmp == "all" or not pragma.starts("omp"):
+            return False
+        may_be_simd = any(word in ("simd", "loop") or self._macros.named(word.encode()) for word in pragma.head)
+        return self._openmp == "none" or (pragma.starts(*_ABOUT_THREADS) and not may_be_simd)
+
+    def is_certain(self, pragma: Pragma) -> bool:
+        """Under `-fopenmp-simd`, compilers agree only about the directives that say `simd`."""
+        return self._openmp == "all" or "simd" in pragma.head
 
     def anywhere(self) -> Iterator[Pragma]:
         for file in self._places.user_files:
