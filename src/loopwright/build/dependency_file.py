@@ -13,8 +13,8 @@ _WORD = re.compile(rb"(?:\\[^\n]|[^\s\\])+")
 
 
 def add_prerequisites(line: CommandLine, source: Source, names: Sequence[str]) -> None:
-    words = _preprocessors_words(line)
-    file = next((Path(name) for name in _places(line, words, source) if Path(name).is_file()), None)
+    """Each gets an empty rule, as under `-MP`: renaming a lender must not stop `make`, as it would not without us."""
+    file = next((Path(name) for name in _places(line, source) if Path(name).is_file()), None)
     if file is None or not names:
         return
     text = file.read_bytes()
@@ -22,7 +22,7 @@ def add_prerequisites(line: CommandLine, source: Source, names: Sequence[str]) -
     assert rule
     listed = set(_WORD.findall(rule[0]))
     new = [word for word in dict.fromkeys(map(_quoted, names)) if word not in listed]
-    phony = [b"%s:\n" % word for word in new if "-MP" in words]
+    phony = [b"%s:\n" % word for word in new]
     overwrite(file, b"".join([rule[0], *(b" \\\n " + word for word in new), text[rule.end() :], *phony]))
 
 
@@ -40,8 +40,9 @@ def _preprocessors_words(line: CommandLine) -> list[str]:
     return words
 
 
-def _places(line: CommandLine, words: Sequence[str], source: Source) -> list[str]:
+def _places(line: CommandLine, source: Source) -> list[str]:
     """Where the compiler may have written the rule."""
+    words = _preprocessors_words(line)
     if not {"-MD", "-MMD"} & set(words):
         return []
     if named := [words[at + 1] for at, word in enumerate(words[:-1]) if word == "-MF"]:

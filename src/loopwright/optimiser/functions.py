@@ -134,7 +134,6 @@ def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: b
     from loopwright.plan.planner import plan
 
     references = references_in_force(replace(options, fp=choices.fp)) if choices.library else ()
-    kernel = replace(kernel, helpers=(), loans=())  # these lead to Clang's tree, which cannot be pickled
     for ambitious, seconds in ATTEMPTS[: 1 if is_divisible else None]:
         if made := within(seconds, partial(plan, kernel, choices.fp != "strict", ambitious, references, choices)):
             return made

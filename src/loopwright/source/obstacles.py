@@ -126,12 +126,16 @@ class Obstacles:
                     following = outline.outermost.get(outline.next_statement(pragma.offset) or -1)
                     if pragma.starts("omp barrier"):
                         subjects[pragma] = outline.body
-                    elif following and following.span.start > pragma.offset:  # Else one macro makes both, and more.
+                    elif following and self._stands_before(pragma, following):
                         subjects[pragma] = following
-            self._directives[function] = directives_of(
-                subjects, self._macros, "__cplusplus" in self._dialect.predefined
-            )
+            is_cpp = "__cplusplus" in self._dialect.predefined
+            self._directives[function] = directives_of(subjects, self._macros, is_cpp)
         return self._directives[function]
+
+    def _stands_before(self, pragma: Pragma, statement: s.Stmt) -> bool:
+        """Not if one macro makes both, nor if the pragma is in a lambda or a local class, whose trees are apart."""
+        between = tokens(self._text_of(statement.span), pragma.offset, statement.span.start)
+        return pragma.offset < statement.span.start and all(each.text != b"}" for each in between)
 
     def opening(self, first: s.Stmt) -> tuple[int, str]:
         """A directive needs a line of its own, and that line must then get its number back."""

@@ -73,7 +73,7 @@ class _Reader:
         self._subject = subject
         nodes = list(s.walk(subject))
         inner = {node.variable for node in nodes if isinstance(node, s.Declare)}
-        self._outer = {n.variable.name: n.variable for n in nodes if isinstance(n, s.Name) and n.variable not in inner}
+        self._outer = [node for node in nodes if isinstance(node, s.Name) and node.variable not in inner]
         self._members = {node.name for node in nodes if isinstance(node, s.Member)}
 
     def directive(self) -> Directive:
@@ -93,7 +93,7 @@ class _Reader:
                 raise _Unusual(f"its `{name}` may have side effects")
         loops = list(_associated(self._subject, depth))
         for counter in filter(None, map(_outer_counter, loops)):
-            if "simd" in kinds and counter not in copies:
+            if {"simd", "loop"} & set(kinds) and counter not in copies:
                 continue  # It ends with the value that it would have had anyway.
             if copies.setdefault(counter, {"private"}) != {"private"}:
                 raise _Unusual(f"the last value of {counter.name} is kept")
@@ -105,10 +105,18 @@ class _Reader:
         for name in (word for word in words if word != ","):
             if not name.isidentifier() or self._macros.named(name.encode()):
                 raise _Unusual(f"`{name}` in a list of variables is not understood")
-            if name in self._outer:
-                yield self._outer[name]
+            if uses := [each for each in self._outer if each.variable.name == name]:
+                yield self._meant_by(name, uses)
             elif self._is_cpp and name in self._members:
                 raise _Unusual(f"it copies the member {name}")
+
+    def _meant_by(self, name: str, uses: Sequence[s.Name]) -> s.Variable:
+        """A clause names what the bare name means, which `other::name` need not be."""
+        variable, *namesakes = {each.variable for each in uses}
+        is_bare = any(each.span.end - each.span.start == len(name.encode()) for each in uses)
+        if namesakes or (self._is_cpp and variable.storage == "global" and not is_bare):
+            raise _Unusual(f"`{name}` may mean more than one variable")
+        return variable
 
     def _copy(self, variable: s.Variable, roles: set[str], is_changed: bool) -> Copy:
         reducer = next((each for each in roles if each in _REDUCERS), None)
@@ -224,9 +232,13 @@ def _done_by_each_thread(team: Directive, directives: Sequence[Directive]) -> st
             return f"each thread calls {node.function.name}()"
     if not prepared <= own:
         return "each thread writes to what they share"
+    aliased = [
+        _owner(each.operand) for each in nodes if isinstance(each, s.AddressOf) and each.operand.type.kind != "record"
+    ]
     for part in parts:
         copied = {each.variable for each in part.copies}
-        if carried := next((each for each in _changed(part.subject) if each in prepared - copied), None):
+        changed = (*aliased, *_changed(part.subject))
+        if carried := next((each for each in changed if each in prepared - copied), None):
             return f"{carried.name} depends on how the iterations are shared out"
     return None
 

@@ -28,6 +28,15 @@ void counted_in_team(int *a) {
     }
 }
 
+void counted_through_a_pointer(int *a) {
+#pragma omp parallel num_threads(4)
+    {
+        int k = 0, *next = &k;
+#pragma omp for schedule(static)
+        for (int i = 0; i < N; i++) a[i] += (*next)++;
+    }
+}
+
 int each_thread_adds(const int *a) {
     int total = 0;
 #pragma omp parallel num_threads(4) reduction(+ : total)
@@ -86,6 +95,7 @@ int main(void) {
     scattered = integers(N, 1);
     for (volatile int i = 0; i < N; i++) scattered[i] = i * 7 % N;
     counted(a), counted_in_team(a), per_thread(a), clause_with_effect(a), shared_further_out(a), permuted(a);
+    counted_through_a_pointer(a);
     show_integers("a", a, N);
     printf("%d %d %d %d\n", each_thread_adds(a), nested(a), one_macro(a), calls);
     return 0;
