@@ -14,7 +14,7 @@ from loopwright.build.reading import LOOPING_ALGORITHMS, read
 from loopwright.build.request import Compilation, request_for
 from loopwright.build.translation import Attempt
 from loopwright.optimiser.findings import Translation
-from loopwright.options import Options, Rule, Siblings
+from loopwright.options import Options, Rule, Siblings, UserConcept
 from loopwright.source.cpp.sweeps import ALGORITHMS
 
 FILES = {
@@ -93,6 +93,17 @@ def test_a_changed_request_is_a_miss():
     ]
     assert [other.recall(["kind"]) for other in others] == [None] * 5
     assert memory().recall(["another kind"]) is None
+
+
+def test_a_changed_header_of_a_concepts_implementation_is_a_miss(tmp_path, monkeypatch):
+    monkeypatch.setenv("CPATH", "second")
+    code = "#include <m.h>\nint fast(void) { return M; }\n"
+    concepts = (UserConcept("mine", Path("unread.c"), "slow", ("gcc",), "fast", code, ("fast",), False, False),)
+    attempt = Attempt(Source("a.c"), None)
+    memory(concepts=concepts).remember(["kind"], attempt, b"result")
+    assert memory(concepts=concepts).recall(["kind"]) == b"result"
+    write(tmp_path, {"second/m.h": "#define M 2\n"})
+    assert memory(concepts=concepts).recall(["kind"]) is None
 
 
 def test_new_times_and_unread_files_are_a_hit(tmp_path):

@@ -26,6 +26,7 @@ from loopwright.build.siblings import compilations_in, matched
 
 if TYPE_CHECKING:
     from loopwright.build.translation import Attempt
+    from loopwright.options import UserConcept
 
 _TICK = 10_000_000
 """By how many nanoseconds the clock that stamps files may lag."""
@@ -86,6 +87,7 @@ class Memory:
             return None
         siblings = matched(request.options.siblings, request.own) if request.options.siblings else ()
         names = sorted(each.source.name for each in siblings)
+        digests += map(_implementation, request.options.concepts)
         return cache.key_of([self._toolchain, ascii((request, names)).encode(), *digests])
 
     @cached_property
@@ -115,3 +117,10 @@ class Memory:
             return Path(name).stat().st_ctime_ns >= self._started
         except OSError:
             return False  # the digests say that it is missing
+
+
+def _implementation(concept: UserConcept) -> bytes:
+    """Its text is in the request, but not that of the headers that it takes from the search path."""
+    if "include" not in concept.code:
+        return b""
+    return process.run([*concept.compiler, "-x", "c", "-w", "-E", "-"], stdin=os.fsencode(concept.code)).stdout
