@@ -3,12 +3,12 @@
 import glob
 import os
 import re
-import stat
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from loopwright.build.nearby import is_ours
 from loopwright.build.toml_file import line_of, read_text, top_table
 from loopwright.errors import InputError
 from loopwright.options import CHOICES, Rule, mistake_in, unknown
@@ -50,16 +50,6 @@ def find_configuration(near: Path | None, choice: str | None = None) -> Configur
     starts = [*([near.absolute().parent.resolve()] if near else []), Path.cwd()]
     candidates = (folder / NAME for start in starts for folder in (start, *start.parents))
     return next((read_configuration(file) for file in candidates if is_ours(file)), None)
-
-
-def is_ours(file: Path) -> bool:
-    """Anyone can leave a file in /tmp, and ours name code to build in."""
-    try:
-        own, folder = file.stat(), file.parent.stat()
-    except OSError:
-        return False
-    is_public = folder.st_mode & stat.S_ISVTX and folder.st_mode & stat.S_IWOTH
-    return stat.S_ISREG(own.st_mode) and (not is_public or own.st_uid in (0, os.geteuid()))
 
 
 def read_configuration(path: Path) -> Configuration:
@@ -133,10 +123,3 @@ def _rule(table: Mapping[str, Any], folder: Path, origin: str) -> Rule:
         raise InputError(f"{origin}: this rule changes nothing; add a line such as `optimize = false`")
     file = _pattern_in(folder, table["file"]) if "file" in table else None
     return Rule(_changes(table), file, table.get("function"), table.get("loop"), table.get("line"), origin)
-
-
-def save_rule(file: Path, rule: Rule) -> None:
-    """Make `rule` the last word on what it selects, and keep all else in the file as it is written."""
-    from loopwright.build.rule_writer import write_rule
-
-    write_rule(file, rule)

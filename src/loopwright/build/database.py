@@ -16,8 +16,6 @@ from pathlib import Path
 from loopwright.build.arguments import CommandLine, Flag, Language, Source, parse
 from loopwright.errors import InputError
 
-FILE_NAME = "compile_commands.json"
-
 _LAUNCHER = re.compile(r"s?ccache|distcc|icecc|buildcache|env|nice|time|(ba|da)?sh|libtool|cmake|python[\d.]*")
 _COMPILER = re.compile(r"(.*-)?(g?cc|[gc]\+\+|clang(\+\+)?|mpi(cc|CC|cxx|c\+\+)|i(cc|cx|cpc|cpx)|CC)(-[\d.]+)?")
 _CXX_COMPILER = re.compile(r"\+\+|cxx|icp[cx]|CC")

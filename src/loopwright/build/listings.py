@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopwright.build.arguments import Flag, Source
-from loopwright.build.database import FILE_NAME, Entry, read_database
+from loopwright.build.database import Entry, read_database
+from loopwright.build.nearby import DATABASE, databases_in, folders_above
 from loopwright.errors import InputError
 
 
@@ -24,8 +25,8 @@ class Listing:
 def database_at(choice: str) -> Path:
     """What `--compile-commands` names: the file, or the folder that holds it."""
     if not choice:
-        raise InputError(f"--compile-commands takes a {FILE_NAME}, its folder, or `none`")
-    path = Path(choice, FILE_NAME) if Path(choice).is_dir() else Path(choice)
+        raise InputError(f"--compile-commands takes a {DATABASE}, its folder, or `none`")
+    path = Path(choice, DATABASE) if Path(choice).is_dir() else Path(choice)
     if not path.exists():
         raise InputError(
             f"--compile-commands: there is no {path}; CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, "
@@ -44,7 +45,8 @@ def listing_in(database: Path, sources: Sequence[Source]) -> Listing:
 
 def listing_near(sources: Sequence[Source], warnings: list[str]) -> Listing | None:
     """The nearest database that lists one of `sources`. The user did not name it, so a bad one is passed over."""
-    for database in dict.fromkeys(each for source in sources for each in _candidates(source)):
+    found = databases_in(folder for source in sources for folder in folders_above(source.path))
+    for database in (Path(_shortened(each)) for each in found):
         try:
             listing = _listing(database, read_database(database), sources)
         except InputError as error:
@@ -54,13 +56,6 @@ def listing_near(sources: Sequence[Source], warnings: list[str]) -> Listing | No
             note = f"using the flags in {database}; `--compile-commands none` leaves them out"
             return replace(listing, notes=(note, *listing.notes), is_named=False)
     return None
-
-
-def _candidates(source: Source) -> Iterator[Path]:
-    for folder in Path(os.path.normpath(source.path.absolute())).parents:
-        for path in (folder / FILE_NAME, folder / "build" / FILE_NAME):
-            if os.path.isfile(path):  # noqa: PTH113
-                yield Path(_shortened(path))
 
 
 def _listing(database: Path, entries: Sequence[Entry], sources: Sequence[Source]) -> Listing:

@@ -17,7 +17,8 @@ from loopwright.options import Rule
 _COMMENT = re.compile(r"""(?:[^#"']|"(?:\\.|[^"\\])*"|'[^']*')*(#.*)""")
 
 
-def write_rule(file: Path, rule: Rule) -> None:
+def save_rule(file: Path, rule: Rule) -> None:
+    """Make `rule` the last word on what it selects."""
     old = read_text(file, "a configuration") if file.exists() else f"format = {FORMAT}\n"
     rules = parse_configuration(file, old).rules  # one that is damaged, or newer, is not ours to change
     lines = old.replace("\r\n", "\n").rstrip("\n").split("\n")

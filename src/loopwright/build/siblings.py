@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from loopwright.build.arguments import CommandLine, Source, parse, spell
 from loopwright.build.compiler import Compiler
-from loopwright.build.configuration import Configuration, is_ours
+from loopwright.build.configuration import Configuration
+from loopwright.build.nearby import DATABASE, databases_in, folders_above
 from loopwright.build.request import Compilation, may_rebind
 from loopwright.errors import InputError
 from loopwright.options import Rule, Siblings
@@ -18,7 +19,6 @@ from loopwright.options import Rule, Siblings
 if TYPE_CHECKING:
     from loopwright.source.lenders import Lender
 
-DATABASE = "compile_commands.json"
 MOST_LENDERS = 1000
 """The nearest are taken."""
 MOST_MATCHED = 20 * MOST_LENDERS
@@ -88,8 +88,7 @@ def _listed(siblings: Siblings, own: Compilation, compiler: Compiler) -> Iterato
 
 def _databases_near(source: Source) -> Iterator[Path]:
     """A build runs its compilers in the database's folder or below it; people link it into the sources' root."""
-    folders = (Path.cwd(), *Path.cwd().parents, *Path(os.path.normpath(source.path.absolute())).parents)
-    return filter(is_ours, (folder / place / DATABASE for folder in dict.fromkeys(folders) for place in ("", "build")))
+    return databases_in([Path.cwd(), *Path.cwd().parents, *folders_above(source.path)])
 
 
 def _mentions(database: Path, source: Source) -> bool:

@@ -15,8 +15,6 @@ from loopwright.plan.locality import has_own_loops, is_short
 from loopwright.plan.nest import Nest
 from loopwright.source.syntax import Span
 
-ALREADY_PARALLEL = "already-parallel"
-
 
 def require_as_parallel(claims: Sequence[Claim], nest: Nest, gains: Gains, inspects: bool) -> None:
     """`inspects` says that the guard needs a pass over indices, which the original does without."""
@@ -59,4 +57,4 @@ def _is_slight(statement: Statement, counter: Symbol) -> bool:
 
 
 def _left(loop: Span, why: str) -> Declined:
-    return Declined(ALREADY_PARALLEL, loop, f"OpenMP runs this loop in parallel already, and {why}")
+    return Declined("already-parallel", loop, f"OpenMP runs this loop in parallel already, and {why}")

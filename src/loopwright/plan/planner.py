@@ -27,7 +27,7 @@ from loopwright.ir.tree import (
 )
 from loopwright.options import ANYTHING, Choices
 from loopwright.plan.advice import near_misses
-from loopwright.plan.claims import ALREADY_PARALLEL, require_as_parallel
+from loopwright.plan.claims import require_as_parallel
 from loopwright.plan.gains import Gains
 from loopwright.plan.guard import Check, Guard, guard_of, magnitude_check
 from loopwright.plan.long_bodies import with_one_statement
@@ -110,7 +110,7 @@ def plan(
 ) -> Plan | None:
     """None if isl's budget runs out. Raises `Declined` if there is nothing to gain."""
     if not may_regroup and (claim := next((each for each in kernel.claims if each.regroups), None)):
-        raise Declined(ALREADY_PARALLEL, claim.loop, "the bits of its reduction depend on OpenMP, and must be kept")
+        raise Declined("already-parallel", claim.loop, "the bits of its reduction depend on OpenMP, and must be kept")
     names, space = Names(kernel.names), Space()
     kernel = with_plain_loops(kernel, names, may_regroup)
     body = unfuse_sums(kernel.body) if may_regroup else kernel.body

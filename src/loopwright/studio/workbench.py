@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from loopwright import process
-from loopwright.build.configuration import save_rule
 from loopwright.build.project import Analysis, Project, analyse, attempt_at
+from loopwright.build.rule_writer import save_rule
 from loopwright.build.tally import Announce
 from loopwright.build.translation import Attempt
 from loopwright.build.trial import experiment_on
