@@ -124,6 +124,8 @@ class Siblings:
 
     patterns: tuple[str, ...]
     database: Path | None
+    unknown: tuple[str, ...] = ()
+    """Flags in it that the compiler rejects, because it was written for another."""
 
 
 @dataclass(frozen=True)

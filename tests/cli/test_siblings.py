@@ -97,6 +97,43 @@ def test_a_wrapped_function_is_called(built):
     assert harness.refusals(ran(built, *wrap, like=[*SOURCES, *wrap])) == ["the linker wraps dot"]
 
 
+def test_loops_that_need_no_helper_keep_their_kernel_if_the_lender_is_in_a_shared_library(tmp_path):
+    steps = """\
+double rate(int step);
+void multiply(int n, const double *a, const double *b, double *c) {
+    for (int step = 0; step < 2; step++) {
+        double r = rate(step);
+        for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++)
+                for (int k = 0; k < n; k++) c[i * n + j] += r * a[i * n + k] * b[k * n + j];
+    }
+}
+"""
+    write(tmp_path, LISTED | {"main.c": program(head=steps), "rate.c": "double rate(int step) { return step + 1; }"})
+    loopwright(tmp_path, "cc", "-O2", "-fPIC", "-shared", "rate.c", "-o", "librate.so")
+    loopwright(tmp_path, "cc", "-O2", "main.c", tmp_path / "librate.so", "-o", "program")
+    trace = harness.run(tmp_path / "program", force=True).trace
+    assert "rate.c is not linked in as it was read" in harness.refusals(trace) and "gemm" in harness.algorithms(trace)
+
+
+def test_make_goes_on_when_a_lender_is_renamed(tmp_path):
+    rules = "program: $(patsubst %.c,%.o,main.c $(wildcard lib/*.c))\n\t$(CC) $^ -o $@\n-include *.d\n"
+    write(tmp_path, FILES | LISTED | {"Makefile": rules})
+    compiled(tmp_path, "-MMD", "main.c")
+    assert "term.c" in (tmp_path / "main.d").read_text()
+    (tmp_path / "lib/term.c").rename(tmp_path / "lib/terms.c")
+    harness.execute(["make", "CC=gcc"], tmp_path)
+    assert (tmp_path / "program").exists()
+
+
+def test_explain_reads_lenders_whose_flags_are_another_compilers(tmp_path):
+    flags = ["clang", "-O2", "-fopenmp=libomp", "-fcolor-diagnostics", "-c"]
+    entries = [{"directory": str(tmp_path), "file": it, "arguments": [*flags, it]} for it in SOURCES]
+    needs_openmp = {"main.c": "#ifndef _OPENMP\n#error\n#endif\n" + FILES["main.c"]}
+    write(tmp_path, FILES | needs_openmp | {"compile_commands.json": json.dumps(entries)})
+    assert "gemm" in harness.explain(tmp_path / "main.c")[0]["algorithms"]
+
+
 def test_explain_sees_what_cc_does(tmp_path):
     write(tmp_path, FILES)
     assert harness.explain(tmp_path / "main.c")[0]["code"] == "unknown-call"

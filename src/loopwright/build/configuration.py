@@ -92,6 +92,7 @@ def _check(table: Mapping[str, Any], kinds: Mapping[str, type], path: Path, text
     for key, value in table.items():
         if key in kinds:
             mistake = None if _is_a(kinds[key], value) else f"`{key}` takes {_KINDS[kinds[key]]}"
+            mistake = mistake or _why_futile(key, value)
         elif key in CHOICES:
             mistake = mistake_in(key, value)
         elif key in _SETTINGS:
@@ -102,6 +103,17 @@ def _check(table: Mapping[str, Any], kinds: Mapping[str, type], path: Path, text
             mistake = unknown(key, [*kinds, *CHOICES, *["rule"] * (kinds is _SETTINGS)])
         if mistake:
             raise InputError(f"{path}:{line_of(text, key, start)}: {mistake}")
+
+
+def _why_futile(key: str, value: Any) -> str | None:
+    """Such a value would match nothing, and a build would not say so."""
+    if key == "function" and re.fullmatch(r"[\w*]*::\S*", value):
+        return f"`function` takes a name without its class or namespace, such as `{value.rpartition('::')[2]}`"
+    if key == "function" and re.fullmatch(r"(?!operator\b)\w+\s*\(.*", value):
+        return "`function` takes only a name, without brackets"
+    if key in ("file", "sources") and "\\" in "".join(value):
+        return f"in `{key}`, folders are separated by `/`"
+    return None
 
 
 def _is_a(kind: type, value: object) -> bool:

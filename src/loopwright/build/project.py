@@ -36,6 +36,8 @@ class Project:
     """If there is one, the compiler has already accepted every source."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+    """Flags in the database that the compiler rejects."""
 
     @property
     def sources(self) -> list[Source]:
@@ -160,6 +162,7 @@ def _with_listing(project: Project, listing: Listing, announce: Announce) -> Pro
         database=listing.database,
         notes=listing.notes,
         warnings=(*project.warnings, *unlisted, *screening.warnings),
+        unknown=screening.unknown,
     )
     shared, *others = set(screening.flags.values())
     if others:

@@ -14,6 +14,7 @@ from loopwright.errors import InputError
 _UNKNOWN = re.compile(r"error: (?:unrecognized command.line option|unknown argument:?) .(-[^\s'\u2019]+)")
 _MISSING_HEADER = re.compile(r"No such file|file not found")
 _MOST_NAMED = 10
+_RESPELT = {"-fopenmp=libomp": Flag("-fopenmp"), "-fopenmp=libiomp5": Flag("-fopenmp")}
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Screening:
     flags: Mapping[Source, tuple[Flag, ...]]
     """Of the sources that compile."""
     warnings: tuple[str, ...]
+    unknown: tuple[str, ...]
+    """The flags that the compiler rejects."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,11 @@ def screen(
         warnings.append("if the build generates the missing files, run it first")
     if is_fatal:
         raise InputError("\n  ".join([f"{compiler.command[0]} cannot build this:", *warnings]))
-    if unknown := dict.fromkeys(name for it in verdicts.values() for name in it.unknown):
-        warnings.insert(0, f"leaving out flags that {compiler.command[0]} does not know: {' '.join(unknown)}")
-    kept = {source: _without(it.unknown, flags[source]) for source, it in verdicts.items() if not it.problem}
-    return Screening(kept, tuple(warnings))
+    unknown = tuple(dict.fromkeys(name for it in verdicts.values() for name in it.unknown))
+    if lost := [name for name in unknown if name not in _RESPELT]:
+        warnings.insert(0, f"leaving out flags that {compiler.command[0]} does not know: {' '.join(lost)}")
+    kept = {source: without_unknown(it.unknown, flags[source]) for source, it in verdicts.items() if not it.problem}
+    return Screening(kept, tuple(warnings), unknown)
 
 
 def _verdict(source: Source, own: Sequence[Flag], added: Sequence[Flag], compiler: Compiler) -> _Verdict:
@@ -61,7 +65,7 @@ def _verdict(source: Source, own: Sequence[Flag], added: Sequence[Flag], compile
         return _Verdict(problem="there is no such file")
     unknown: tuple[str, ...] = ()
     while True:
-        flags = _without(unknown, own)
+        flags = without_unknown(unknown, own)
         outcome = compiler.run([*spell([*flags, *added, source]), "-fsyntax-only"])
         if not outcome.status:
             return _Verdict(unknown)
@@ -73,5 +77,7 @@ def _verdict(source: Source, own: Sequence[Flag], added: Sequence[Flag], compile
         unknown = (*unknown, *rejected)
 
 
-def _without(names: Sequence[str], flags: Sequence[Flag]) -> tuple[Flag, ...]:
-    return tuple(flag for flag in flags if flag.name not in names)
+def without_unknown(names: Sequence[str], flags: Sequence[Flag]) -> tuple[Flag, ...]:
+    """Or with our compiler's spelling of them, where it has one."""
+    kept = (_RESPELT.get(flag.name) if flag.name in names else flag for flag in flags)
+    return tuple(flag for flag in kept if flag is not None)

@@ -24,7 +24,9 @@ MOST_LENDERS = 1000
 MOST_MATCHED = 20 * MOST_LENDERS
 
 
-def siblings_for(line: CommandLine, configuration: Configuration | None) -> Siblings | None:
+def siblings_for(
+    line: CommandLine, configuration: Configuration | None, unknown: tuple[str, ...] = ()
+) -> Siblings | None:
     if may_rebind(line):
         return None
     patterns = configuration.sources if configuration else ()
@@ -35,7 +37,7 @@ def siblings_for(line: CommandLine, configuration: Configuration | None) -> Sibl
         database = None
     elif database.is_dir():
         database /= DATABASE
-    return Siblings(patterns, database) if patterns or database else None
+    return Siblings(patterns, database, unknown) if patterns or database else None
 
 
 def lends(siblings: Siblings, source: Source) -> bool:
@@ -76,13 +78,15 @@ def matched(siblings: Siblings, own: Compilation) -> Iterator[Compilation]:
 def _listed(siblings: Siblings, own: Compilation, compiler: Compiler) -> Iterator[Compilation]:
     """Of several commands for one file, the last wins, so the likest comes last."""
     from loopwright.build.database import read_database
+    from loopwright.build.screening import without_unknown
 
     try:
         entries = read_database(siblings.database) if siblings.database else ()
     except InputError:  # The build may be rewriting it, and it only offers speed.
         return
     usual = parse(compiler.flags).compile_flags
-    listed = [Compilation(each.source, (*usual, *each.line.compile_flags)) for each in reversed(entries)]
+    known = partial(without_unknown, siblings.unknown)
+    listed = [Compilation(each.source, (*usual, *known(each.line.compile_flags))) for each in reversed(entries)]
     yield from sorted(listed, key=lambda each: -len(set(each.flags) ^ set(own.flags)))
 
 

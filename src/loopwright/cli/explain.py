@@ -30,7 +30,7 @@ def command(arguments: Namespace) -> int:
     options = with_winners(options, tuning_file(arguments.tuning))
     project = project_of(arguments)
     if arguments.compile_commands != "none":  # as `cc` would
-        options = replace(options, siblings=siblings_for(project.line, configuration_of(arguments)))
+        options = replace(options, siblings=siblings_for(project.line, configuration_of(arguments), project.unknown))
     # Whatever can be wrong with the options is found before the analysis, which may take long.
     page, rdf = (output_of(option, arguments, project, options) for option in ("--html", "--rdf"))
     if page and rdf and page.path.resolve() == rdf.path.resolve():

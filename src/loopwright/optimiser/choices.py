@@ -72,7 +72,7 @@ class Chooser:
 
     def mistakes(self, function: s.Function) -> list[str]:
         says = (say for each in self._loops_of(function).values() for say in each if say.mistake)
-        return list(dict.fromkeys(f"{say.origin}: {say.mistake}; its loops are left as they are" for say in says))
+        return list(dict.fromkeys(f"{say.origin}: {say.mistake} (its loops are left as they are)" for say in says))
 
     def _applied(self, choices: Choices, says: Sequence[_Say]) -> Choices:
         for say in says:

@@ -93,6 +93,7 @@ def _attempt(
     so_far: Outcome,
     statements: Sequence[s.Stmt],
     even_rows: bool,
+    may_borrow: bool,
 ) -> Plan:
     choices = chooser.of_region(function, statements)
     limits.check(function, statements)
@@ -109,6 +110,8 @@ def _attempt(
         raise Declined("template", None, "another instantiation groups these loops differently")
     try:
         kernel = lift(unit, function, statements, even_rows)
+        if not may_borrow and any(each.lender.seal for each in kernel.loans):
+            raise Declined("unknown-call", None, "its helpers may not be linked in")
         choices = chooser.with_helpers(function, statements, choices, kernel.helpers)
         sendable = replace(kernel, helpers=(), loans=())  # These lead to Clang's trees.
         made = _planned(sendable, choices, options, is_divisible=len(statements) > 1)

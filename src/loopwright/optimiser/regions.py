@@ -26,13 +26,15 @@ LONGEST_RUN = 12
 @dataclass(frozen=True)
 class Search:
     text: bytes
-    attempt: Callable[[Sequence[s.Stmt], bool], Plan]
-    """Plans statements, given `even_rows`."""
+    attempt: Callable[[Sequence[s.Stmt], bool, bool], Plan]
+    """Plans statements, given `even_rows` and `may_borrow`."""
     is_shared: bool = False
     """Other instantiations compile the same text, and braces would change when their objects are destroyed."""
     told: frozenset[tuple[str, s.Span | str]] = frozenset()
     """The refusals of the loops around, which need not be repeated."""
     even_rows: bool = True
+    may_borrow: bool = True
+    """Whether helpers may come from sources that are compiled apart, and so may not be linked in."""
     teams: frozenset[s.Stmt] = frozenset()
     """Statements that start OpenMP's threads. If they are braces, their loops can only be replaced all together."""
     is_threaded: bool = False
@@ -78,7 +80,7 @@ def regions(node: s.Stmt | s.Expr, search: Search) -> Iterator[Region | Refusal]
     if isinstance(node, s.Block):
         if node in search.teams and nests_in([node]):
             with suppress(Declined):
-                yield Region((node,), search.attempt([node], search.even_rows))
+                yield Region((node,), search.attempt([node], search.even_rows, search.may_borrow))
                 return
         yield from _among(node.statements, search)
     elif isinstance(node, s.Loop):
@@ -148,7 +150,7 @@ def _run(block: Sequence[s.Stmt], start: int, end: int, search: Search) -> Itera
 
 def _region(run: Sequence[s.Stmt], search: Search) -> Iterator[Region]:
     """And those that stand by inside it, if its guard may well refuse."""
-    plan = search.attempt(run, search.even_rows)
+    plan = search.attempt(run, search.even_rows, search.may_borrow)
     loops = [each for each in run if isinstance(each, s.Loop)]
     inspects = plan.guard.inspector and not plan.guard.widest
     if search.is_threaded and inspects and not any(_holds_loops(each.body) for each in loops):
@@ -160,6 +162,9 @@ def _region(run: Sequence[s.Stmt], search: Search) -> Iterator[Region]:
         parts, search = loops, replace(search, even_rows=False)
     elif plan.guard.rooms or any(check.otherwise in HOPES for check in plan.guard.checks):
         parts = loops if len(loops) > 1 else [loops[0].body]
+    elif any(not each.is_loaded for each in plan.linkages):
+        # A lender in a shared library never passes, and must not cost the loops that do without it their speed.
+        parts, search = loops if len(loops) > 1 else [loops[0].body], replace(search, may_borrow=False)
     for part in parts:
         yield from (replace(each, stands_by=True) for each in regions(part, search) if isinstance(each, Region))
 
