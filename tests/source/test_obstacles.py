@@ -63,6 +63,7 @@ def obstacles(unit, name="f"):
         ("#if 1\nFOR(i) {\n#else\nwhile (n) {\n#endif\na[i] = 0; }", ["groups"]),
         ("FOR(i) {\n#if 0\nit's } broken\n#else\na[i] = 0;\n#endif\n}", [None]),
         ('FOR(i) {\n#include "a.h"\n}', ["another file", "another file"]),
+        (f"#pragma omp declare variant(clean) match(construct={{parallel}})\nvoid base(int *); {PLAIN}", ["variant"]),
         (f"jmp_buf b; if (setjmp(b)) return; {PLAIN}", ["setjmp"]),
     ],
 )

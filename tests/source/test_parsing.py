@@ -4,6 +4,7 @@ import platform
 import subprocess
 import sys
 
+import harness
 import pytest
 from source.trees import body, nodes, show
 
@@ -65,6 +66,13 @@ def test_flags_that_affect_meaning_are_kept(read, tmp_path):
 def test_machine_flags_that_clang_lacks_are_dropped(read):
     text = f"#include <immintrin.h>\n#ifndef __AVX2__\n#error\n#endif\n{LOOP}"
     assert read(text, "-mavx2", "-mno-avx256-split-unaligned-load").functions
+
+
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_llvms_openmp_header_is_read(tmp_path, language):
+    harness.require("clang-19")
+    (path := tmp_path / "a.c").write_text("#include <omp.h>\nvoid f(void) { while (omp_is_initial_device()); }")
+    assert [each.name for each in parse(path, ["-fopenmp"], ["clang-19"], language).functions] == ["f"]
 
 
 def test_semantic_switches(read):

@@ -32,6 +32,7 @@ _IGNORED_WITH_VALUE = (
 _NOT_JOINED = ("-I-", "-isystem-after")
 _ONLY_THE_COMPILERS = re.compile(r"_OPENMP|_OPENACC|__SANITIZE_\w+|__SSP\w*__|__CET__")
 """Macros that come from flags which Clang is not given."""
+_VARIANT = re.compile(rb"#pragma omp begin declare variant.*?#pragma omp end declare variant", re.DOTALL)
 _C_STANDARDS = {199409: "89", 199901: "99", 201112: "11", 201710: "17"}
 _CPP_STANDARDS = {199711: "++98", 201103: "++11", 201402: "++14", 201703: "++17", 202002: "++20"}
 _LENIENCE = (
@@ -66,6 +67,8 @@ class Dialect:
     signed_wraps: bool
     strict_aliasing: bool
     openmp: OpenMP
+    headers: Mapping[Path, bytes]
+    """What Clang is to read in place of some of the compiler's own."""
     builtins: bool
     not_builtin: frozenset[str]
 
@@ -113,9 +116,17 @@ def dialect(flags: Sequence[str], compiler: Sequence[str], language: str) -> Dia
         signed_wraps=in_force("-fwrapv", switches) or in_force("-fno-strict-overflow", switches),
         strict_aliasing=not in_force("-fno-strict-aliasing", switches),
         openmp="all" if "_OPENMP" in predefined else "simd" if has_simd else "none",
+        headers=_without_variants(directories) if "_OPENMP" in predefined else {},
         builtins=not (in_force("-fno-builtin", switches) or "-ffreestanding" in switches),
         not_builtin=frozenset(f.removeprefix("-fno-builtin-") for f in switches if f.startswith("-fno-builtin-")),
     )
+
+
+def _without_variants(directories: Sequence[Path]) -> dict[Path, bytes]:
+    """LLVM's omp.h defines a function once for each device, which Clang accepts only when it obeys the directives."""
+    headers = (each / "omp.h" for each in directories)
+    texts = {header: header.read_bytes() for header in headers if os.access(header, os.R_OK)}
+    return {header: _VARIANT.sub(b"", text) for header, text in texts.items() if _VARIANT.search(text)}
 
 
 def _options(flags: Sequence[str]) -> Iterator[tuple[str, ...]]:

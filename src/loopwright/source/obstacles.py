@@ -232,11 +232,13 @@ class Obstacles:
 
     @cached_property
     def _offloading(self) -> str | None:
-        """Any function of such a file may also be compiled for a device, where the guard cannot run."""
+        """Any function of such a file may also be compiled for a device, where the guard cannot run, or be replaced."""
         for pragma in self.pragmas.anywhere():
             openmp = "_OPENMP" in self._dialect.predefined and pragma.starts("omp") and "target" in pragma.words[:3]
             if openmp or ("_OPENACC" in self._dialect.predefined and pragma.starts("acc")):
                 return f"the file offloads code with {pragma.title}"
+            if self._dialect.openmp != "none" and pragma.starts("omp declare variant", "omp begin declare variant"):
+                return "the file has #pragma omp declare variant, which changes what its calls mean"
         return None
 
     def _of_pragmas(self, outline: Outline, first: s.Stmt, span: s.Span) -> str | None:

@@ -161,12 +161,12 @@ def _mentions(pattern: re.Pattern[bytes], stems: Sequence[bytes], text: bytes) -
 
 def _read(path: Path, text: bytes, how: Dialect) -> tuple[Invocation, Places]:
     """Parse the file as nearly as Clang can to the way that the real compiler does."""
-    invocation = Invocation(path, (*how.clang, *_known_to_clang(how.machine)), {path: text})
+    invocation = Invocation(path, (*how.clang, *_known_to_clang(how.machine)), {**how.headers, path: text})
     places = Places(invocation.run(), path)
     renamed, definitions = disguise(places, how)
     if renamed:
         disguised = replace(
-            invocation, arguments=(*definitions, *invocation.arguments), contents={path: text, **renamed}
+            invocation, arguments=(*definitions, *invocation.arguments), contents={**invocation.contents, **renamed}
         )
         second = Places(disguised.run(), path)
         if not any(second.unit.errors()):  # code meant only for gcc may be beyond Clang
