@@ -62,6 +62,31 @@ void use(int n, double *a) {{ S<double>().f(n, a); S<double>().g(n, a); }}
     assert optimised(explained(tmp_path, text, name="a.cpp")[0]) == [5]
 
 
+def test_a_pragma_reaches_only_the_lambdas_in_its_loop_or_block(tmp_path):
+    text = f"""\
+void f(int n, double *a) {{
+#pragma loopwright off
+    while (n--) [=] {{
+        {SCALE} }}();
+    [=] {{ {SCALE} }}();
+    if (n) {{
+#pragma loopwright off
+        n--;
+        [=] {{ {SCALE} }}();
+    }}
+    [=] {{
+#pragma loopwright off
+        n; {SCALE} }}();
+    [=] {{ {SCALE} }}();
+}}
+auto g = [](int n, double *a) {{
+#pragma loopwright off
+    {SCALE} }};
+void h(int n, double *a) {{ {SCALE} }}
+"""
+    assert optimised(explained(tmp_path, text, name="a.cpp")[0]) == [5, 14, 19]
+
+
 def test_a_mistyped_pragma_warns_and_leaves_its_loops(tmp_path):
     rows, errors = explained(tmp_path, f"void f(int n, double *a) {{\n#pragma loopwright of\n{SCALE} }}")
     assert rows[3]["code"] == "switched-off" and "a.c:2: `of` is unknown; did you mean `off`?" in errors

@@ -10,7 +10,8 @@ from functools import cached_property
 from itertools import takewhile
 
 from loopwright.source.flags import OpenMP
-from loopwright.source.kinds import FUNCTIONS, TEMPLATES, Kind
+from loopwright.source.kinds import FUNCTIONS, LOOPS, TEMPLATES, Kind
+from loopwright.source.libclang import Cursor
 from loopwright.source.macros import Macros, Use
 from loopwright.source.places import Places
 from loopwright.source.preprocessor import Preprocessor
@@ -23,7 +24,7 @@ _LOOP_HINTS = (
     *("nounroll_and_jam", "ivdep", "simd", "vector", "novector", "loop_count"),
 )
 _ABOUT_THREADS = ("omp parallel", "omp for", "omp single", "omp master", "omp barrier", "omp critical", "omp atomic")
-_DEFINITIONS = frozenset({*FUNCTIONS, Kind.FUNCTION_TEMPLATE})
+_DEFINITIONS = frozenset({*FUNCTIONS, Kind.FUNCTION_TEMPLATE, Kind.VARIABLE, Kind.FIELD})
 _MODES = ("STDC", "GCC optimize", "clang fp", "float_control", "fenv_access", "fp_contract")
 
 
@@ -87,7 +88,7 @@ class Pragmas:
         self._macros = macros
         self._preprocessor = preprocessor
         self._found: dict[int, list[Pragma]] = {}
-        self._functions: dict[int, list[Span]] = {}
+        self._functions: dict[int, list[tuple[Span, Cursor]]] = {}
 
     def within(self, span: Span) -> list[Pragma]:
         file = self._places.file(span.path)
@@ -130,20 +131,33 @@ class Pragmas:
         span, file = function.span, self._places.file(function.span.path)
         if file not in self._places.user_files or not self._has_instructions:
             return []
-        others = [it for it in self._definitions(file) if not it.start <= span.start < it.end]
         return [
             Instruction(Span(span.path, at, at, self._places.text(file).count(b"\n", 0, at) + 1), pragma.words[1:])
             for pragma in self._in_file(file)
             if pragma.starts("loopwright") and (at := pragma.offset) < span.end
-            if not any(it.start <= at < it.end for it in others)
+            if at >= span.start or self._reaches(file, at, span.start)
         ]
 
-    def _definitions(self, file: int) -> list[Span]:
-        """Of all functions, templates' included."""
+    def _reaches(self, file: int, pragma: int, later: int) -> bool:
+        """Whether a pragma bears on a later function. One inside a function can reach its lambdas and local classes."""
+        around = next(((span, it) for span, it in self._definitions(file) if span.start <= pragma < span.end), None)
+        if around is None:
+            return True
+        while later < around[0].end:
+            parts = [(self._places.span(it), it) for it in around[1].children()]
+            span, following = next((it for it in parts if pragma < it[0].end), around)
+            if span.start >= pragma or following is around[1]:
+                return following.kind not in LOOPS or later < span.end
+            around = span, following
+        return False
+
+    def _definitions(self, file: int) -> list[tuple[Span, Cursor]]:
+        """Of all functions, templates' included, and of variables, which may hold lambdas."""
         if file not in self._functions:
             declared = self._places.declarations(file)
             members = (it for each in declared if each.kind in TEMPLATES for it, _ in each.descendants(_DEFINITIONS))
-            self._functions[file] = [self._places.span(it) for it in (*declared, *members) if it.kind in _DEFINITIONS]
+            found = (it for it in (*declared, *members) if it.kind in _DEFINITIONS)
+            self._functions[file] = [(self._places.span(it), it) for it in found]
         return self._functions[file]
 
     @cached_property
