@@ -135,7 +135,8 @@ def _counter_type(f: Function, name: str, high: Index) -> str:
         return "int"  # A loaded bound may be too large for a narrow counter.
     mixed = f.choices.chance("mixed counters", 0.25)
     types = {kind: weight for kind, weight in COUNTER_TYPES.items() if f.largest <= _BYTE_SIZED or "char" not in kind}
-    if f.dialect.cpp and f.dialect.openmp:  # g++ refuses a directive whose counter is promoted.
+    # g++ refuses a directive whose counter is promoted, and gcc counts collapsed loops in their counters' own type.
+    if f.dialect.openmp:
         types = {kind: weight for kind, weight in types.items() if not kind.endswith(("char", "short"))}
     return f.feature("counter type", types, f"{name}.type" if mixed else "")
 
