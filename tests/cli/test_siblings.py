@@ -134,6 +134,15 @@ def test_explain_reads_lenders_whose_flags_are_another_compilers(tmp_path):
     assert "gemm" in harness.explain(tmp_path / "main.c")[0]["algorithms"]
 
 
+def test_a_lender_that_reads_errno_keeps_its_maths_calls(tmp_path):
+    term = """#include <errno.h>
+        #include <math.h>
+        double term(double x, double y) { return log(x) * y; }
+        int failed(void) { return errno; }"""
+    write(tmp_path, FILES | LISTED | {"lib/term.c": term})
+    assert harness.explain(tmp_path / "main.c")[0]["code"] == "errno"
+
+
 def test_explain_sees_what_cc_does(tmp_path):
     write(tmp_path, FILES)
     assert harness.explain(tmp_path / "main.c")[0]["code"] == "unknown-call"

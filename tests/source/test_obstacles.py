@@ -64,6 +64,7 @@ def obstacles(unit, name="f"):
         ("FOR(i) {\n#if 0\nit's } broken\n#else\na[i] = 0;\n#endif\n}", [None]),
         ('FOR(i) {\n#include "a.h"\n}', ["another file", "another file"]),
         (f"#pragma omp declare variant(clean) match(construct={{parallel}})\nvoid base(int *); {PLAIN}", ["variant"]),
+        (f"[[omp::directive(parallel private(n))]] {{ {PLAIN} }}", ["attributes"]),
         (f"jmp_buf b; if (setjmp(b)) return; {PLAIN}", ["setjmp"]),
     ],
 )

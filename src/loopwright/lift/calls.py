@@ -58,7 +58,8 @@ class Calls:
 
     def _maths(self, call: s.Call) -> Value:
         name = call.function.name
-        if name in maths.MAY_SET_ERRNO and self._unit.reads_errno:
+        loans = (self._unit.loan(it.function) for it in self._scopes.calls if isinstance(it, s.Call | s.Construct))
+        if name in maths.MAY_SET_ERRNO and (self._unit.reads_errno or any(it and it.reads_errno for it in loans)):
             raise Declined(
                 "errno",
                 call.span,

@@ -18,7 +18,7 @@ def with_loans(plan: Plan, loans: Sequence[Loan], replaceable: Sequence[str]) ->
     """Seals cost runs of the preprocessor, so they wait until there is a plan."""
     files = [each.lender.path for each in loans]
     linkages = [Linkage(each, True, f"{each} is taken from another library", is_loaded=True) for each in replaceable]
-    for lender, symbol in loans:
+    for lender, symbol, _ in loans:
         if lender.seal is None:
             continue
         if (seal := lender.seal()) is None:

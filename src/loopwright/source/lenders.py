@@ -28,3 +28,5 @@ class Loan(NamedTuple):
     lender: Lender
     symbol: str | None
     """The linker's name for it, if calls to it go through the linker."""
+    reads_errno: bool
+    """Whether that source does."""

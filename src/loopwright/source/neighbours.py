@@ -34,6 +34,7 @@ class Neighbour:
     lender: Lender
     symbols: Symbols
     obstacles: Obstacles
+    reads_errno: bool
 
 
 class Neighbours:
@@ -77,7 +78,9 @@ class Neighbours:
         function, home = self._neighbour_with(function)
         if home is None or (cursor := home.symbols.cursor_of(function)) is None:
             return None
-        return Loan(home.lender, cursor.symbol if cursor.is_external and not cursor.is_inline else None)
+        return Loan(
+            home.lender, cursor.symbol if cursor.is_external and not cursor.is_inline else None, home.reads_errno
+        )
 
     def _holding(self, lenders: Sequence[Lender], word: bytes, following: bytes) -> list[Lender]:
         pattern = re.compile(rb"%s\b(?<!\w%s)%s" % (word, word, following))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from loopwright.source.span_index import SpanIndex
 from loopwright.source.tokens import directive_name, spellings, tokens
 from loopwright.source.views import Views, same_group
 
+_ATTRIBUTE = re.compile(rb"omp(?:__)?\s*::?\s*(?:__)?(?:directive|sequence|decl)(?:__)?\s*\(")
 _RETURN_TWICE = frozenset({"setjmp", "sigsetjmp", "vfork", "getcontext", "savectx"})
 _COROUTINE = frozenset({b"co_await", b"co_yield", b"co_return"})
 _PRIVATISING = ("private", "firstprivate", "lastprivate", "reduction", "linear")
@@ -114,7 +116,7 @@ class Obstacles:
                 return _holding(pragma, why)
         if any(pragma.starts(f"weak {function.name}") for pragma in self._weak):
             return "#pragma weak lets another definition replace it"
-        return self._of_meaning(function) or self._of_lines(function.span)
+        return self._of_meaning(function) or self._of_lines(function.span) or self._foreign_directive
 
     def directives(self, function: s.Function) -> Directives:
         if function not in self._directives:
@@ -220,7 +222,7 @@ class Obstacles:
             return "its function is a coroutine"
         if in_header and b"_Pragma" in reachable:
             return "its function is in a header, and a macro gives it pragmas"
-        return self._offloading or self._of_meaning(outline.function)
+        return self._foreign_directive or self._of_meaning(outline.function)
 
     def _text_of(self, span: s.Span) -> bytes:
         """The whole file."""
@@ -231,14 +233,17 @@ class Obstacles:
         return [pragma for pragma in self.pragmas.anywhere() if pragma.starts("weak")]
 
     @cached_property
-    def _offloading(self) -> str | None:
-        """Any function of such a file may also be compiled for a device, where the guard cannot run, or be replaced."""
+    def _foreign_directive(self) -> str | None:
+        """One that the tree does not show, and that may bear on any function. On a device, the guard cannot run."""
         for pragma in self.pragmas.anywhere():
             openmp = "_OPENMP" in self._dialect.predefined and pragma.starts("omp") and "target" in pragma.words[:3]
             if openmp or ("_OPENACC" in self._dialect.predefined and pragma.starts("acc")):
                 return f"the file offloads code with {pragma.title}"
             if self._dialect.openmp != "none" and pragma.starts("omp declare variant", "omp begin declare variant"):
                 return "the file has #pragma omp declare variant, which changes what its calls mean"
+        texts = map(self._places.text, self._places.user_files if self._dialect.openmp != "none" else ())
+        if any(_ATTRIBUTE.search(text) for text in (*texts, *self._dialect.definitions)):
+            return "the file writes OpenMP's directives as attributes"
         return None
 
     def _of_pragmas(self, outline: Outline, first: s.Stmt, span: s.Span) -> str | None:
@@ -254,7 +259,7 @@ class Obstacles:
 
     def _of_clauses(self, outline: Outline, first: s.Stmt, last: s.Stmt) -> str | None:
         """The tree shows neither that a clause reads a variable, nor that other threads use it."""
-        if "_OPENMP" not in self._dialect.predefined:
+        if self._dialect.openmp == "none":
             return None
         if outline not in self._read_by_clauses:
             pragmas = (pragma for pragma in self.pragmas.within(outline.body.span) if pragma.is_parallel)
@@ -270,7 +275,23 @@ class Obstacles:
             is_outer = variable.storage != "automatic" or variable.span.start < team
             if team >= 0 and is_outer and variable.name not in private:
                 return f"it assigns {variable.name}, which the threads around it share"
-        return None
+        return self._of_members(outline, first, last, around) if around else None
+
+    def _of_members(self, outline: Outline, first: s.Stmt, last: s.Stmt, around: Sequence[Pragma]) -> str | None:
+        """A kernel reaches members through `this`, and so misses the copies that clauses and shared loops make."""
+        listed = {word for pragma in around for word in pragma.named_in(*_PRIVATISING, "in_reduction")}
+        macros = {word for pragma in around for word in pragma.words if self._macros.named(word.encode())}
+        copied = {word.decode(errors="replace") for word in self._macros.closure(map(str.encode, listed | macros))}
+        for loop in outline.ancestors(first):
+            if (
+                isinstance(loop, s.Loop)
+                and isinstance(loop.start, s.Evaluate)
+                and isinstance(loop.start.expr, s.Assign)
+            ):
+                copied.update(_own_members(loop.start.expr.target))
+        used = (name for statement in outline.run(first, last) for name in _own_members(statement))
+        name = next((each for each in used if each in copied), None)
+        return name and f"it uses the member {name}, of which OpenMP may give each thread a copy"
 
     def _of_directives(self, span: s.Span) -> str | None:
         file = self._places.file(span.path)
@@ -337,6 +358,16 @@ def _assigned(statement: s.Stmt) -> Iterator[s.Variable]:
                 target = target.record
             if isinstance(target, s.Name):
                 yield target.variable
+
+
+def _own_members(root: s.Expr | s.Stmt) -> Iterator[str]:
+    """The members of `*this` that it names."""
+    for node in s.walk(root):
+        if isinstance(node, s.Member) and node.name:
+            owner = list(s.walk(node.record))
+            is_direct = not any(isinstance(each, s.Member) and each.name for each in owner)
+            if is_direct and any(isinstance(each, s.Name) and each.variable.name == "this" for each in owner):
+                yield node.name
 
 
 def _is_written(node: s.Expr | s.Stmt) -> bool:

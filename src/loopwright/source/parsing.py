@@ -71,7 +71,12 @@ def parse_file(
             return None  # Its functions would be lifted under rules that they were not written for.
         _, places = _read(lender.path, text, theirs)
         obstacles = Obstacles(places, Macros(places, places.top_level), theirs, text, ())
-        return Neighbour(lender, Symbols(places, theirs, _definer(lender.language), neighbours.stand_in), obstacles)
+        return Neighbour(
+            lender,
+            Symbols(places, theirs, _definer(lender.language), neighbours.stand_in),
+            obstacles,
+            _reads_errno(places),
+        )
 
     def usable(lenders: Sequence[Lender]) -> list[Lender]:
         """A unit in C takes every call to the maths library for C's own, so it cannot borrow from C++."""
@@ -99,7 +104,7 @@ def parse_file(
         text=text,
         language=language,
         functions=tuple(cursors),
-        reads_errno=any(_mentions(_ERRNO, _ERRNO_STEMS, places.text(file)) for file in places.user_files),
+        reads_errno=_reads_errno(places),
         watches_memory=any(_mentions(_MEMORY, _MEMORY_STEMS, places.text(file)) for file in places.user_files),
         signed_wraps=how.signed_wraps,
         strict_aliasing=how.strict_aliasing,
@@ -152,6 +157,10 @@ def _define_c(symbols: Symbols, function: Cursor) -> Definition | None:
 
 def _define_cpp(symbols: Symbols, function: Cursor, captures: Captures | None) -> Definition | None:
     return Bodies(symbols, function, captures).definition()
+
+
+def _reads_errno(places: Places) -> bool:
+    return any(_mentions(_ERRNO, _ERRNO_STEMS, places.text(file)) for file in places.user_files)
 
 
 def _mentions(pattern: re.Pattern[bytes], stems: Sequence[bytes], text: bytes) -> bool:
