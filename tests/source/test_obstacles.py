@@ -21,6 +21,7 @@ MACROS = """#include <setjmp.h>
 #define PARALLEL PRAGMA(omp parallel for)
 """
 PLAIN = "for (int i = 0; i < n; i++) a[i] = 0;"
+ROWS = "int rows[n][n];\n#pragma omp parallel %s\n{ for (int i = 0; i < 9; i++) rows[i][i] = 0; }"
 DEEP = "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) a[i]++;"
 
 
@@ -65,6 +66,9 @@ def obstacles(unit, name="f"):
         ('FOR(i) {\n#include "a.h"\n}', ["another file", "another file"]),
         (f"#pragma omp declare variant(clean) match(construct={{parallel}})\nvoid base(int *); {PLAIN}", ["variant"]),
         (f"[[omp::directive(parallel private(n))]] {{ {PLAIN} }}", ["attributes"]),
+        (ROWS % "default(none) shared(rows)", ["length"]),
+        (ROWS % "private(n)", ["length"]),
+        (ROWS % "default(none) shared(rows, n)", [None]),
         (f"jmp_buf b; if (setjmp(b)) return; {PLAIN}", ["setjmp"]),
     ],
 )

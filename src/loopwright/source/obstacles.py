@@ -275,7 +275,9 @@ class Obstacles:
             is_outer = variable.storage != "automatic" or variable.span.start < team
             if team >= 0 and is_outer and variable.name not in private:
                 return f"it assigns {variable.name}, which the threads around it share"
-        return self._of_members(outline, first, last, around) if around else None
+        if not around:
+            return None
+        return _of_lengths(outline.run(first, last), around) or self._of_members(outline, first, last, around)
 
     def _of_members(self, outline: Outline, first: s.Stmt, last: s.Stmt, around: Sequence[Pragma]) -> str | None:
         """A kernel reaches members through `this`, and so misses the copies that clauses and shared loops make."""
@@ -358,6 +360,24 @@ def _assigned(statement: s.Stmt) -> Iterator[s.Variable]:
                 target = target.record
             if isinstance(target, s.Name):
                 yield target.variable
+
+
+def _of_lengths(statements: Sequence[s.Stmt], around: Sequence[Pragma]) -> str | None:
+    """A kernel's call names the lengths of variable-length arrays, which the statements themselves need not."""
+    types = dict.fromkeys(node.type for each in statements for node in s.walk(each) if isinstance(node, s.Name))
+    for variable in (each for type in types for each in _lengths(type)):
+        for pragma in (each for each in around if variable.storage == "global" or variable.span.start < each.offset):
+            is_withheld = pragma.named_in("default") - {"(", "shared"} or variable.name in pragma.named_in("private")
+            if is_withheld and variable.name not in pragma.named_in("shared", "firstprivate"):
+                return f"{variable.name} is an array's length, and the {pragma.title} around it does not share it"
+    return None
+
+
+def _lengths(type: s.Type) -> Iterator[s.Variable]:
+    if isinstance(type.length, s.Expr):
+        yield from (node.variable for node in s.walk(type.length) if isinstance(node, s.Name))
+    if type.element:
+        yield from _lengths(type.element)
 
 
 def _own_members(root: s.Expr | s.Stmt) -> Iterator[str]:
