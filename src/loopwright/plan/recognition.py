@@ -47,14 +47,15 @@ class Recogniser:
         return self._implementations[key]
 
     def batch_loop(self, nest: Nest) -> Symbol | None:
-        """A loop to put outermost on the way to a matrix product, unless the innermost three make the best."""
+        """A loop to put outermost on the way to a matrix product, unless threads on the outer loops lead there."""
         statement, loops = nest.statements[0], nest.common
         if len(nest.statements) > 1 or nest.tiled or nest.adds_to_copies or not self._may_call:
             return None
         if len(loops) <= 3 or not all(each.commutes for each in nest.dependences):
             return None
         products = ({*each.counters.values()} for each in products_in(statement, loops))
-        for own in takewhile(lambda own: own != {*loops[-3:]}, products):
+        is_only_summed = not any(map(nest.is_free, loops[:-3]))
+        for own in takewhile(lambda own: is_only_summed or own != {*loops[-3:]}, products):
             others = sorted((each for each in loops if each not in own), key=lambda each: not nest.is_free(each))
             if self.implementation(reduce(Nest.inside, others, nest)):
                 return others[0]
