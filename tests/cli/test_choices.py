@@ -170,3 +170,21 @@ def test_a_rule_for_a_helper_holds_where_another_source_inlines_it(tmp_path):
     write(tmp_path, files)
     loops = json.loads(loopwright(tmp_path, "explain", "a.c", "b.c", "--json").stdout)["loops"]
     assert [each.get("code") for each in loops] == ["switched-off"] * 2
+
+
+def test_a_macros_do_while_is_no_loop(tmp_path):
+    text = f"""\
+void log_it(int);
+#define CHECK(x) do {{ if (x) log_it(x); }} while (0)
+void f(int n, double *a) {{
+    CHECK(n);
+    {SCALE}
+    CHECK(n);
+    {SCALE}
+}}
+"""
+    rows, _ = explained(tmp_path, text, '[[rule]]\nfunction = "f"\nloop = 2\noptimize = false')
+    assert [(line, row["number"], row["status"]) for line, row in rows.items()] == [
+        (5, 1, "optimized"),
+        (7, 2, "declined"),
+    ]

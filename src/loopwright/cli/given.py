@@ -6,6 +6,7 @@ from loopwright.build.arguments import parse
 from loopwright.build.configuration import Configuration
 from loopwright.build.project import Project, load_project
 from loopwright.build.settings import configuration_for, read_options
+from loopwright.errors import InputError
 from loopwright.options import Options
 from loopwright.report import messages
 from loopwright.report.terminal import progress
@@ -28,13 +29,8 @@ def options_of(arguments: Namespace) -> Options:
 def project_of(arguments: Namespace) -> Project:
     database, line = arguments.compile_commands, parse(arguments.compiler_words)
     is_bare = not line.compile_flags and not any(each.name.endswith(".json") for each in line.inputs)
-    if (
-        database is None
-        and is_bare
-        and (configuration := configuration_of(arguments))
-        and configuration.compile_commands
-    ):
-        database = "none" if configuration.compile_commands.name == "none" else str(configuration.compile_commands)
+    if database is None and is_bare:
+        database = _configured_database(configuration_of(arguments))
     with progress() as announce:
         project = load_project(arguments.compiler_words, database, announce)
     for note in project.notes:
@@ -42,3 +38,11 @@ def project_of(arguments: Namespace) -> Project:
     for warning in project.warnings:
         messages.warning(warning)
     return project
+
+
+def _configured_database(configuration: Configuration | None) -> str | None:
+    if configuration is None or (path := configuration.compile_commands) is None:
+        return None
+    if path.name != "none" and not path.exists():
+        raise InputError(f"{configuration.file}: `compile_commands` names {path}, which does not exist")
+    return "none" if path.name == "none" else str(path)

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from loopwright.ir.refusal import Declined
-from loopwright.optimiser.regions import nests_in
+from loopwright.optimiser.regions import is_loop, nests_in
 from loopwright.options import CHOICES, SWITCHES, Choices, Options, Rule, mistake_in, unknown
 from loopwright.source import Unit
 from loopwright.source import syntax as s
@@ -49,7 +49,7 @@ class Chooser:
             if self.of_loop(function, loop) != chosen:
                 raise Declined("switched-off", loop.span, "its neighbours have other options")
         if any(says.values()):
-            for inner in (node for loop in outer for node in s.walk(loop.body) if isinstance(node, s.Loop)):
+            for inner in (node for loop in outer for node in s.walk(loop.body) if is_loop(node)):
                 self._require_on(says[inner], own := self.of_loop(function, inner), inner.span)
                 chosen = _both(chosen, own)
         return chosen
@@ -92,7 +92,7 @@ class Chooser:
         if function not in self._says:
             definition = function.definition()
             nodes = definition.nodes if definition else ()
-            loops = [node for node in nodes if isinstance(node, s.Loop)]
+            loops = list(filter(is_loop, nodes))
             self._numbers |= {loop: number for number, loop in enumerate(loops, 1)}
             says = self._says[function] = {loop: [] for loop in loops}
             for rule in self._options.rules:
@@ -124,7 +124,7 @@ def _selected(rule: Rule, function: s.Function, loops: Sequence[s.Loop]) -> Iter
     if len(named) == len(loops):
         yield from loops
     else:
-        yield from dict.fromkeys(node for loop in named for node in s.walk(loop) if isinstance(node, s.Loop))
+        yield from dict.fromkeys(node for loop in named for node in s.walk(loop) if is_loop(node))
 
 
 def _reached(instruction: Instruction, nodes: Sequence[s.Expr | s.Stmt]) -> Iterator[s.Loop]:
@@ -137,7 +137,7 @@ def _reached(instruction: Instruction, nodes: Sequence[s.Expr | s.Stmt]) -> Iter
         following = min(later, key=lambda node: node.span.start, default=None)
         reach = following.span if isinstance(following, s.Loop) else replace(around.span, start=at.start)
     for node in nodes:
-        if isinstance(node, s.Loop) and node.span.path == reach.path and reach.start <= node.span.start < reach.end:
+        if is_loop(node) and node.span.path == reach.path and reach.start <= node.span.start < reach.end:
             yield node
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from loopwright.ir.refusal import Declined
 from loopwright.lift.hopes import HOPES
@@ -69,11 +69,17 @@ def result_of(statements: Sequence[s.Stmt]) -> s.Variable | None:
     return statements[0].result if isinstance(statements[0], s.Sweep) else None
 
 
+def is_loop(node: s.Stmt | s.Expr) -> TypeGuard[s.Loop]:
+    """To the user, a macro's `do { ... } while (0)` is none, unless it holds one."""
+    if not isinstance(node, s.Loop) or node.test_first or isinstance(node, s.Sweep):
+        return isinstance(node, s.Loop)
+    test = node.test.operand if isinstance(node.test, s.Convert) else node.test
+    return not (isinstance(test, s.Constant) and test.value == 0) or bool(nests_in([node.body]))
+
+
 def nests_in(statements: Iterable[s.Stmt | s.Expr]) -> list[s.Loop]:
     """The outermost loops."""
-    return [
-        loop for each in statements for loop in ([each] if isinstance(each, s.Loop) else nests_in(s.children(each)))
-    ]
+    return [loop for each in statements for loop in ([each] if is_loop(each) else nests_in(s.children(each)))]
 
 
 def regions(node: s.Stmt | s.Expr, search: Search) -> Iterator[Region | Refusal]:
@@ -100,7 +106,7 @@ def _among(block: Sequence[s.Stmt], search: Search) -> Iterator[Region | Refusal
             start = end if isinstance(statement, s.Loop) else end + 1
             if statement and not isinstance(statement, s.Loop):
                 yield from regions(statement, search)
-        loops += isinstance(statement, s.Loop)
+        loops += statement is not None and is_loop(statement)
 
 
 def _can_share_a_region(statement: s.Stmt, search: Search) -> bool:
@@ -118,7 +124,7 @@ def _holds_loops(node: s.Stmt | s.Expr) -> bool:
 
 
 def _run(block: Sequence[s.Stmt], start: int, end: int, search: Search) -> Iterator[Region | Refusal]:
-    loops = [n for n in range(start, end) if isinstance(block[n], s.Loop)]
+    loops = [n for n in range(start, end) if is_loop(block[n])]
     if not loops:
         return
     first, last = loops[0], loops[-1]
@@ -151,7 +157,7 @@ def _run(block: Sequence[s.Stmt], start: int, end: int, search: Search) -> Itera
 def _region(run: Sequence[s.Stmt], search: Search) -> Iterator[Region]:
     """And those that stand by inside it, if its guard may well refuse."""
     plan = search.attempt(run, search.even_rows, search.may_borrow)
-    loops = [each for each in run if isinstance(each, s.Loop)]
+    loops = list(filter(is_loop, run))
     inspects = plan.guard.inspector and not plan.guard.widest
     if search.is_threaded and inspects and not any(_holds_loops(each.body) for each in loops):
         reason = "OpenMP runs the loop around it in parallel, and one thread would not win back a pass over its indices"
