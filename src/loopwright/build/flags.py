@@ -48,6 +48,12 @@ def source_flags(options: Options) -> list[Flag]:
     return [Flag("-ffp-contract=off")] if options.fp == "strict" else []
 
 
+def alignment_flags(line: CommandLine) -> list[str]:
+    """The calls move the user's loops, and a short one that comes to lie across two cache lines can lose a fifth."""
+    is_chosen = line.last("-f(no-)?align-loops.*") or line.last("-O.*") in ("-Os", "-Oz")
+    return [] if is_chosen else ["-falign-loops=32"]
+
+
 def baseline_flags(line: CommandLine) -> list[Flag]:
     """Where the user chose no level, the compiler's best: a speed-up over unoptimised code would flatter."""
     return [] if line.last("-O.*") else [Flag("-O3"), *_native(line)]

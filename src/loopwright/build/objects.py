@@ -13,7 +13,7 @@ from loopwright import process, runtime
 from loopwright.build.arguments import CommandLine, Flag, Input, Source, response_file, spell
 from loopwright.build.compiler import Compiler, succeeded
 from loopwright.build.files import new_folder
-from loopwright.build.flags import kernel_flags, toolchain_flags
+from loopwright.build.flags import alignment_flags, kernel_flags, toolchain_flags
 from loopwright.build.runtime_object import runtime_object
 from loopwright.build.stand_in import stand_in_words
 from loopwright.options import Options
@@ -78,7 +78,7 @@ class Builder:
         headers = self.compiler.headers(source, flags)
         output = new_folder(self.scratch) / "user.o"
         words = spell([*stand_in_words(source, translation, flags, headers, new_folder(self.scratch)), *more])
-        outcome = self.compiler.run([*words, "-w", "-c", "-o", output])
+        outcome = self.compiler.run([*words, *alignment_flags(self.line), "-w", "-c", "-o", output])
         if outcome.status and translation.headers and not self.options.strict:
             # An absolute `#include` can reach the real header beside its stand-in. The file's own kernels can stay.
             return self._user_code(source, replace(translation, headers={}), *more)

@@ -51,6 +51,8 @@ class Guard:
     ranges_seen: int
     widest: tuple[Expr, ...]
     """A bound on each of those ranges, or none. Where nothing overlaps even then, the inspector need not run."""
+    may_coincide: frozenset[tuple[int, int]] = frozenset()
+    """The pairs in `apart` that may overlap after all, if they start at the same address."""
 
 
 def guard_of(kernel: Kernel, body: Block, cells: list[Derivation], domains: Domains, names: Names) -> Guard:

@@ -30,6 +30,7 @@ from loopwright.plan.advice import near_misses
 from loopwright.plan.claims import require_as_parallel
 from loopwright.plan.gains import Gains
 from loopwright.plan.guard import Check, Guard, guard_of, magnitude_check
+from loopwright.plan.in_place import allowing_in_place
 from loopwright.plan.long_bodies import with_one_statement
 from loopwright.plan.lowering import Lowering
 from loopwright.plan.nest import Nest
@@ -196,7 +197,7 @@ class _Planner:
             raise refusal
         gains.note_copies(units)
         cells = list({each.symbol: each for each in kernel.derivations if isinstance(each.source, Cell)}.values())
-        guard = guard_of(kernel, body, cells, domains, self._names)
+        guard = allowing_in_place(guard_of(kernel, body, cells, domains, self._names), nest, gains)
         require_as_parallel(kernel.claims, nest, gains, inspects=bool(guard.inspector and not guard.widest))
         loops_made, buffers = self._lowering.lowered(schedule, units, found, guard)
         magnitude = magnitude_check(_in_bounds(body))

@@ -35,7 +35,7 @@ class Identity:
 
 def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
     name, text = identity.symbol, Expressions()
-    functions = Functions(name)
+    functions = Functions(name, may_alias=bool(plan.guard.may_coincide))
     entry = list(_entry(plan, name, functions, text, options.check))
     site = [
         string(identity.place),
@@ -100,7 +100,8 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, check
         for pair in guard.apart:
             first, second = (guard.footprints[n] for n in pair)
             if (first.inspected or second.inspected) == inspected:
-                yield from refusing(_overlap(pair), f"{first.label} overlaps {second.label}")
+                are_two = f"{text(first.base)} != {text(second.base)} && " * (pair in guard.may_coincide)
+                yield from refusing(are_two + _overlap(pair), f"{first.label} overlaps {second.label}")
 
     refused = f"lw_work < {name}_gate || !lw_enter({site}, lw_work)"
     if guard.rooms:

@@ -80,9 +80,9 @@ def stack_bytes(block: Block) -> int:
 class Functions:
     """Collects the static functions of one kernel, each after those that it calls."""
 
-    def __init__(self, prefix: str) -> None:
+    def __init__(self, prefix: str, may_alias: bool = False) -> None:
         self.lines: list[str] = []
-        self._prefix, self._count = prefix, 0
+        self._prefix, self._count, self._may_alias = prefix, 0, may_alias
 
     def call(self, name: str, body: Block, caller: Expressions) -> Iterator[str]:
         """Defines a function that runs `body`, and gives the call to it from the kernel's entry point."""
@@ -104,7 +104,7 @@ class Functions:
         values = {symbol for node in walk(body) for expr in node.expressions for symbol in expr.symbols}
         needed = sorted((each for each in free_symbols(body) - set(own) if each not in bases - values), key=str)
         parameters = [Parameter(str(each.type), caller.symbol(each), caller.symbol(each)) for each in needed]
-        parameters += [_passed(each, each in changed, caller, is_entry) for each in outside]
+        parameters += [_passed(each, each in changed, caller, is_entry, self._may_alias) for each in outside]
         text = Expressions({each for each in outside if each in changed})
         lines = list(self._block(body, text))
         signature = [
@@ -213,8 +213,8 @@ def _pointer_to(array: Array, is_written: bool) -> str:
     return f"{element}const *" if array.table else element
 
 
-def _passed(array: Array, is_written: bool, caller: Expressions, is_entry: bool) -> Parameter:
-    pointer = f"{_pointer_to(array, is_written)}restrict"
+def _passed(array: Array, is_written: bool, caller: Expressions, is_entry: bool, may_alias: bool) -> Parameter:
+    pointer = _pointer_to(array, is_written) + "restrict" * (not may_alias)
     if array.base and is_entry:
         return Parameter(pointer, array.name, f"(void *){caller(array.base)}")
     if array.base or array.extents:
