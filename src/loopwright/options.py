@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
+Target = Literal["cpu", "cuda", "opencl"]
+
 VARIANTS = (
     "the cost model's choice",
     "half the steps in a tile",
@@ -136,7 +138,7 @@ class Options:
     check: bool = False
     """Each kernel's first calls also run the original loops, and the results are compared."""
 
-    target: Literal["cpu"] = "cpu"
+    target: Target = "cpu"
 
     blas: str | None = None
     """The CBLAS library to use instead of the one that is installed with Loopwright: a name, a file, or `none`."""

@@ -146,3 +146,7 @@ class Translation:
     """Some kernel is under `fp = "strict"`, so the companion file must be compiled that way."""
     obeyed: frozenset[str] = frozenset()
     """The origins of the rules that selected any loop."""
+    device_code: str = ""
+    """CUDA or OpenCL that needs no header. `kernels` embeds its image from the file that LW_KERNELS_IMAGE names."""
+    calls_device_routines: bool = False
+    """`kernels` also embeds the image of `runtime.routines_code()`, from LW_ROUTINES_IMAGE."""

@@ -15,7 +15,21 @@ BLAS_FILES = {
 
 def sources() -> tuple[Path, ...]:
     """Every file that compiling `loopwright.c` reads."""
-    return tuple(sorted(FOLDER.glob("*.[ch]")))
+    return tuple(sorted(FOLDER.rglob("*.[ch]")))
+
+
+def device_code(kernels: str) -> str:
+    """Generated kernels, after all that they and the run-time need on the device."""
+    return "\n".join([*map(Path.read_text, _with_prelude(FOLDER / "device")), kernels])
+
+
+def routines_code() -> str:
+    """The kernels of the routines in `device_routines.h`."""
+    return "\n".join(map(Path.read_text, _with_prelude(FOLDER / "device" / "routines")))
+
+
+def _with_prelude(folder: Path) -> list[Path]:
+    return list(dict.fromkeys([FOLDER / "device" / "prelude.cl", *sorted(folder.glob("*.cl"))]))
 
 
 def blas_path() -> Path | None:

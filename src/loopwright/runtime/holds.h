@@ -1,0 +1,28 @@
+/* Holds: stretches of the user's program in which arrays stay on the device from one kernel to the next.
+ *
+ * Inside a hold, the host announces every use of memory: one object at a time with lw_touch, or all at once with
+ * lw_pause. A hold belongs to its thread. This text also goes into the user's file, so it is valid from C89 to C++20.
+ */
+#ifndef LOOPWRIGHT_HOLDS_H
+#define LOOPWRIGHT_HOLDS_H
+
+#define LW_HOLDS_SYMBOL(lw_name) __asm__("lw5_" #lw_name) __attribute__((__visibility__("default")))
+
+/* In the whole process, for tests that cost next to nothing: the holds that are open, and the arrays that they keep. */
+extern int lw_holds LW_HOLDS_SYMBOL(holds);
+extern int lw_held LW_HOLDS_SYMBOL(held);
+
+/* Both return the state before, for lw_restore. They nest in any order. */
+int lw_hold(void) LW_HOLDS_SYMBOL(hold);
+/* The program's memory becomes current, and kernels keep it so. If the host `may_write`, the copies are dropped. */
+int lw_pause(int lw_may_write) LW_HOLDS_SYMBOL(pause);
+/* A state is never 0. Leaving the outermost hold brings everything back. */
+void lw_restore(int lw_state) LW_HOLDS_SYMBOL(restore);
+
+/* The host is about to read these bytes, and perhaps to write them before its next kernel. */
+void lw_touch(const volatile void *lw_first, unsigned long lw_bytes, int lw_may_write) LW_HOLDS_SYMBOL(touch);
+/* In place of memcpy or memmove, and of memset. They work on the device where the bytes are held there. */
+void *lw_held_copy(void *lw_to, const void *lw_from, unsigned long lw_bytes) LW_HOLDS_SYMBOL(held_copy);
+void *lw_held_fill(void *lw_to, int lw_value, unsigned long lw_bytes) LW_HOLDS_SYMBOL(held_fill);
+
+#endif
