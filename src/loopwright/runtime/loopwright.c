@@ -42,3 +42,4 @@
 #include "trace.c"
 #include "sites.c"
 #include "undo.c"
+#include "device/routines/routines.c"
