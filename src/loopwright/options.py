@@ -140,6 +140,9 @@ class Options:
 
     target: Target = "cpu"
 
+    cuda_architectures: tuple[int, ...] = ()
+    """The cards to make machine code for, such as 90. With none, those of this machine."""
+
     blas: str | None = None
     """The CBLAS library to use instead of the one that is installed with Loopwright: a name, a file, or `none`."""
 

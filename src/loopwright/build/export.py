@@ -23,7 +23,7 @@ from loopwright.build.output_folder import write_folder
 from loopwright.build.own_pragmas import pragma_flags
 from loopwright.build.programs import several_mains, sources_with_main
 from loopwright.build.project import Analysis, Project, analyse
-from loopwright.build.runtime_object import blas_definitions
+from loopwright.build.runtime_object import library_definitions
 from loopwright.build.tally import Announce, silently
 from loopwright.errors import InputError
 from loopwright.options import Options
@@ -93,7 +93,7 @@ def export(project: Project, options: Options, folder: Path, announce: Announce 
     product = "program" if has_main else f"lib{re.sub(r'[^A-Za-z0-9_-]', '_', name)}.a"
     compilers = {language: find_compiler(language).command for language in dict.fromkeys(s.language for s in sources)}
     variables |= {
-        "RUNTIME_FLAGS": [*toolchain_flags(line), *RUNTIME_FLAGS, *blas_definitions(options.blas)],
+        "RUNTIME_FLAGS": [*toolchain_flags(line), *RUNTIME_FLAGS, *library_definitions(options.blas)],
         "LIBRARIES": [*spell(list(_link_items(line, place))), "-lm"],
     }
     files["Makefile"] = os.fsencode(makefile(Recipe(product, compilers, variables, compilations)))

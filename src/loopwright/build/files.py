@@ -9,8 +9,8 @@ from pathlib import Path
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="loopwright-", ignore_cleanup_errors=True) as name:
+def scratch_folder(parent: str | None = None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="loopwright-", dir=parent, ignore_cleanup_errors=True) as name:
         yield Path(name).resolve()
 
 

@@ -34,7 +34,7 @@ def own_identity() -> bytes:
     digest = hashlib.sha256(repr((sys.version, libraries)).encode())
     for folder, inner, names in os.walk(_PACKAGE):
         inner[:] = sorted(name for name in inner if name != "__pycache__")
-        for name in sorted(name for name in names if name.endswith((".py", ".c", ".h"))):
+        for name in sorted(name for name in names if name.endswith((".py", ".c", ".h", ".cl"))):
             with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123  (faster, for hundreds)
                 digest.update(b"%s\0%s\0" % (os.fsencode(name), file.read()))
     return digest.digest()

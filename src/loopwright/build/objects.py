@@ -14,6 +14,7 @@ from loopwright.build.arguments import CommandLine, Flag, Input, Source, respons
 from loopwright.build.compiler import Compiler, succeeded
 from loopwright.build.files import new_folder
 from loopwright.build.flags import alignment_flags, kernel_flags, toolchain_flags
+from loopwright.build.images import embedding_flags
 from loopwright.build.runtime_object import runtime_object
 from loopwright.build.stand_in import stand_in_words
 from loopwright.options import Options
@@ -91,6 +92,7 @@ class Builder:
         file.write_bytes(os.fsencode(translation.kernels))
         flags = kernel_flags(self.line, self.options, translation.exact)
         flags += [f"-I{runtime.FOLDER}", f"-ffile-prefix-map={folder}/="]
+        flags += embedding_flags(translation, self.line, self.options, folder)
         self.compiler.require(f"compiling the kernels of {source.name}", [*flags, "-c", file, "-o", output])
         return output
 

@@ -18,9 +18,11 @@ from loopwright.build.arguments import CommandLine, spell
 from loopwright.build.failure import BuildError
 from loopwright.build.files import scratch_folder
 from loopwright.build.flags import kernel_flags, toolchain_flags
+from loopwright.build.images import image_identity
 from loopwright.build.memory import Memory
 from loopwright.build.request import Request
 from loopwright.build.siblings import lends
+from loopwright.build.toolkit import library_folders
 
 if TYPE_CHECKING:
     from loopwright.build.translation import Attempt
@@ -54,6 +56,8 @@ def product_of(request: Request, line: CommandLine) -> Product:
         *["sealed"] * is_lender,
         *kernel_flags(line, request.options),
         *_place(request, line),
+        *map(str, library_folders()),
+        *image_identity(request.options),
     ]
     if stored := memory.recall(kind):
         return _unpacked(stored)

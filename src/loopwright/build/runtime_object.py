@@ -10,19 +10,24 @@ from loopwright.build.cache import fetch_or_make
 from loopwright.build.compiler import Compiler
 from loopwright.build.files import new_folder
 from loopwright.build.flags import RUNTIME_FLAGS
+from loopwright.build.toolkit import library_folders
 
 _one_at_a_time = threading.Lock()  # with a cold cache, builds side by side wait for one compile
 
 
-def blas_definitions(chosen: str | None) -> list[str]:
-    """The flags that tell the run-time where this installation's BLAS is, and which to try before it."""
-    values = {"LW_BLAS_PATH": runtime.blas_path(), "LW_BLAS": chosen}
+def library_definitions(blas: str | None) -> list[str]:
+    """The flags that tell the run-time where this installation's libraries are, and which BLAS to try first.
+
+    They do not depend on the target, because the linker may keep any object's copy of the run-time.
+    """
+    cuda = ":".join(map(str, library_folders()))
+    values = {"LW_BLAS_PATH": runtime.blas_path(), "LW_BLAS": blas, "LW_CUDA_LIBRARIES": cuda}
     escaped = {name: str(value).replace("\\", "\\\\").replace('"', '\\"') for name, value in values.items() if value}
     return [f'-D{name}="{value}"' for name, value in escaped.items()]
 
 
 def runtime_object(compiler: Compiler, toolchain: Sequence[str], scratch: Path, blas: str | None = None) -> Path:
-    flags = [*toolchain, *RUNTIME_FLAGS, *blas_definitions(blas)]
+    flags = [*toolchain, *RUNTIME_FLAGS, *library_definitions(blas)]
     ingredients = [
         *map(os.fsencode, (*compiler.command, *flags, repr(sorted(compiler.macros(toolchain).items())))),
         *(source.read_bytes() for source in sorted(runtime.sources())),

@@ -1,16 +1,18 @@
 """Loopwright's own options, read from a command line and from the environment."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from loopwright import runtime
 from loopwright.build.arguments import CommandLine
 from loopwright.build.configuration import Configuration, find_configuration
 from loopwright.errors import InputError
-from loopwright.options import Options, UserConcept
+from loopwright.options import Options, Target, UserConcept
 
 TUNING_NEEDS_A_RUN = (
     "--tune has to run the program: use `loopwright run --tune FILE... [FLAGS] -- ARGS` once, "
@@ -42,6 +44,7 @@ def read_options(
     *,
     fp: str | None = None,
     target: str | None = None,
+    cuda_arch: str | None = None,
     blas: str | None = None,
     concepts: Sequence[str] = (),
     check: bool = False,
@@ -50,6 +53,7 @@ def read_options(
     """The options in force. What the command was given wins over LOOPWRIGHT_FLAGS, and that over the configuration."""
     usual_fp, words = take_option("--fp", _usual_words())
     usual_target, words = take_option("--target", words)
+    usual_cuda_arch, words = take_option("--cuda-arch", words)
     usual_blas, words = take_option("--blas", words)
     usual_concepts, words = take_options("--concept", words)
     _, words = take_option("--tuning", words)
@@ -61,16 +65,15 @@ def read_options(
     if "--tune" in words:
         raise InputError(f"LOOPWRIGHT_FLAGS: {TUNING_NEEDS_A_RUN}")
     if words:
-        known = "--fp, --target, --blas, --concept, --settings and --tuning"
+        known = "--fp, --target, --cuda-arch, --blas, --concept, --settings and --tuning"
         raise InputError(f"LOOPWRIGHT_FLAGS: unknown option `{words[0]}`; it takes {known}")
     fp = usual_fp if fp is None else fp
     if fp not in (None, "default", "strict"):
         raise InputError(f"--fp takes `default` or `strict`, not `{fp}`")
-    target = target or usual_target
-    if target not in (None, "cpu"):
-        raise InputError(f"the target `{target}` is not available; this version has only `cpu`")
     return Options(
         fp="strict" if fp == "strict" else "default",
+        target=_target(target or usual_target),
+        cuda_architectures=_architectures(usual_cuda_arch if cuda_arch is None else cuda_arch),
         blas=_blas(usual_blas if blas is None else blas),
         concepts=_concepts([*usual_concepts, *concepts], may_regroup=fp != "strict"),
         rules=configuration.rules if configuration else (),
@@ -121,6 +124,23 @@ def _usual_words() -> list[str]:
         return shlex.split(os.environ.get("LOOPWRIGHT_FLAGS", ""))
     except ValueError as error:
         raise InputError(f"LOOPWRIGHT_FLAGS: {str(error).lower()}") from None
+
+
+def _target(choice: str | None) -> Target:
+    targets: tuple[Target, ...] = get_args(Target)
+    for target in targets:
+        if choice in (None, target):
+            return target
+    raise InputError(f"the target `{choice}` is not available; this version has {', '.join(targets)}")
+
+
+def _architectures(choice: str | None) -> tuple[int, ...]:
+    if choice is None:
+        return ()
+    found = [re.fullmatch(r"(?:sm_)?([1-9][0-9]?)\.?([0-9])", word.strip()) for word in choice.split(",")]
+    if not all(found):
+        raise InputError(f"--cuda-arch takes compute capabilities, such as `90` or `80,90`, not `{choice}`")
+    return tuple(sorted({int(each[1] + each[2]) for each in found if each}))
 
 
 def _blas(choice: str | None) -> str | None:

@@ -27,6 +27,7 @@ from loopwright.report import messages
 
 def compile_command(language: Language, words: Sequence[str]) -> int:
     fp, arguments = take_option("--fp", words)
+    cuda_arch, arguments = take_option("--cuda-arch", arguments)
     blas, arguments = take_option("--blas", arguments)
     concepts, arguments = take_options("--concept", arguments)
     tuning, arguments = take_option("--tuning", arguments)
@@ -42,6 +43,7 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
         blas=blas,
         concepts=concepts,
         target=os.environ.get("LOOPWRIGHT_TARGET"),
+        cuda_arch=cuda_arch,
         check=switched_on("LOOPWRIGHT_CHECK"),
         configuration=configuration,
     )

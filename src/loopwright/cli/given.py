@@ -20,6 +20,7 @@ def options_of(arguments: Namespace) -> Options:
     return read_options(
         fp=arguments.fp,
         target=arguments.target,
+        cuda_arch=arguments.cuda_arch,
         blas=arguments.blas,
         concepts=arguments.concept,
         configuration=configuration_of(arguments),

@@ -1,0 +1,87 @@
+"""NVIDIA's compiler, which makes fat binaries of device code."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from loopwright import process
+from loopwright.build.compiler import succeeded
+from loopwright.build.files import scratch_folder
+from loopwright.build.toolkit import HOW_TO_GET_NVCC, find_nvcc
+from loopwright.errors import InputError
+
+_FLAGS = (
+    *("-fatbin", "-x", "cu", "-w", "-Xfatbin=-compress-all"),
+    *("-ftz=false", "-prec-div=true", "-prec-sqrt=true"),
+    "-allow-unsupported-compiler",  # the host's compiler only preprocesses
+)
+_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN")
+_CHANGES_RESULTS = re.compile(r"(?<!\S)--?(use_fast_math|(ftz|prec-div|prec-sqrt|fmad)[= ]+\w+)(?!\S)")
+
+
+@dataclass(frozen=True)
+class Nvcc:
+    """The cache's keys hold its `repr`."""
+
+    path: Path
+    version: str
+    architectures: tuple[int, ...]
+    """All that it can compile for, from the oldest: 90 stands for compute capability 9.0."""
+    variables: tuple[tuple[str, str], ...]
+    """The user's settings for it, but for those that change results."""
+
+    def architecture_flags(self, chosen: Sequence[int]) -> list[str]:
+        """Machine code starts at once. PTX is for all later cards, whose driver compiles it on the first run."""
+        if unknown := [each for each in chosen if each not in self.architectures]:
+            known = ", ".join(map(str, self.architectures))
+            raise InputError(f"--cuda-arch: {self.path} cannot compile for {unknown[0]}; it knows {known}")
+        cards = chosen or [each for each in local_architectures() if each in self.architectures]
+        oldest = min(chosen or self.architectures)
+        codes = [f"compute_{oldest},code=compute_{oldest}", *(f"compute_{each},code=sm_{each}" for each in cards)]
+        return [f"-gencode=arch={code}" for code in codes]
+
+    def compile(self, text: bytes, flags: Sequence[str], output: Path) -> None:
+        """nvcc hands paths to a shell as they are, so it works in a folder with a plain name."""
+        is_plain = re.fullmatch(r"[\w/.-]+", os.path.realpath(tempfile.gettempdir()), re.ASCII)
+        with scratch_folder(None if is_plain else "/tmp") as folder:
+            source, image = folder / "kernels.cu", folder / "kernels.fatbin"
+            source.write_bytes(text)
+            env = {**dict(self.variables), "TMPDIR": str(folder), "DEPENDENCIES_OUTPUT": None}
+            succeeded("compiling device code", process.run([self.path, *flags, source, "-o", image], env=env))
+            output.write_bytes(image.read_bytes())
+
+
+def fat_binary_flags(*, exact: bool, lines: bool) -> list[str]:
+    """All but the architectures."""
+    return [*_FLAGS, f"-fmad={'false' if exact else 'true'}", *["-lineinfo"] * lines]
+
+
+def installed_nvcc() -> Nvcc:
+    variables = ((name, _CHANGES_RESULTS.sub("", os.environ[name])) for name in _VARIABLES if name in os.environ)
+    path = find_nvcc()
+    return Nvcc(path, *_abilities(path), tuple(variables))
+
+
+@cache
+def local_architectures() -> tuple[int, ...]:
+    """Those of this machine's cards. nvidia-smi answers sooner than the driver starts."""
+    if not (program := shutil.which("nvidia-smi")):
+        return ()
+    listing = process.run([program, "--query-gpu=compute_cap", "--format=csv,noheader"]).stdout
+    return tuple(sorted({int(b"".join(digits)) for digits in re.findall(rb"^(\d+)\.(\d)$", listing, re.MULTILINE)}))
+
+
+@cache
+def _abilities(path: Path) -> tuple[str, tuple[int, ...]]:
+    version, listing = (
+        process.run([path, question]).stdout.decode(errors="replace") for question in ("--version", "--list-gpu-arch")
+    )
+    release, architectures = re.search(r"\bV(\d[\d.]*)", version), re.findall(r"^compute_(\d+)$", listing, re.MULTILINE)
+    if not (release and architectures):
+        raise InputError(f"{path} does not answer as nvcc 11.1 or later does; {HOW_TO_GET_NVCC}")
+    return release[1], tuple(sorted(map(int, architectures)))

@@ -1,0 +1,47 @@
+"""Where NVIDIA's compiler and libraries are: in a CUDA toolkit, or in wheels. Looking starts no program."""
+
+import os
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+from loopwright.errors import InputError
+
+HOW_TO_GET_NVCC = (
+    "install NVIDIA's CUDA toolkit, or its wheels (`make setup-cuda` in Loopwright's folder), "
+    "or name an nvcc in LOOPWRIGHT_NVCC"
+)
+_USUAL_TOOLKIT = Path("/usr/local/cuda")
+
+
+def find_nvcc() -> Path:
+    if named := os.environ.get("LOOPWRIGHT_NVCC"):
+        if found := shutil.which(named):
+            return Path(found).absolute()
+        raise InputError(f"LOOPWRIGHT_NVCC names `{named}`, which is not a program; {HOW_TO_GET_NVCC}")
+    for candidate in _candidates():
+        if found := shutil.which(candidate):
+            return Path(found).absolute()
+    raise InputError(f"the target `cuda` needs nvcc, and there is none; {HOW_TO_GET_NVCC}")
+
+
+def library_folders() -> list[Path]:
+    """Those in which a program looks for cuBLAS and cuSOLVER."""
+    programs = [shutil.which(each) or each for each in (os.environ.get("LOOPWRIGHT_NVCC", ""), *_candidates())]
+    roots = [Path(each).resolve().parent.parent for each in programs if "/" in each]
+    folders = [(root / name).resolve() for root in roots if root != Path("/usr") for name in ("lib64", "lib")]
+    return [each for each in dict.fromkeys(folders) if ":" not in str(each) and any(each.glob("libcublas.so*"))]
+
+
+def _candidates() -> list[str]:
+    """Where nvcc may be, in the order of preference."""
+    home = os.environ.get("CUDA_HOME")
+    others = (f"{root}/bin/nvcc" for root in (_USUAL_TOOLKIT, *_wheels()))
+    return [*([f"{home}/bin/nvcc"] if home else []), "nvcc", *others]
+
+
+def _wheels() -> list[Path]:
+    """Since CUDA 13 they all share one folder, such as `nvidia/cu13`."""
+    spec = find_spec("nvidia")
+    places = (spec and spec.submodule_search_locations) or ()
+    return [root for place in places for root in sorted(Path(place).glob("cu[0-9]*"), reverse=True)]
