@@ -3,21 +3,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 WARNINGS := -Wall -Wextra -Werror
 
-.PHONY: setup test demo lint
+.PHONY: setup setup-cuda setup-nvcc test test-gpu demo lint
 
 setup: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Loopwright needs Python 3.11 or later: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(PIP_INSTALL) --editable '.[dev]'
 	@$(BIN)/python -m compileall -q src  # or every compile pays for it, where Python may not write bytecode
 	@touch $@
 
+# NVIDIA's wheels, for a machine without a CUDA toolkit: the compiler and the libraries, or the compiler alone.
+setup-cuda setup-nvcc: setup
+	$(PIP_INSTALL) --editable '.[$(@:setup-%=%)]'
+
 test: setup
 	$(BIN)/pytest --numprocesses auto --quiet
+
+# Every case on CUDA and on OpenCL, and every other test that needs a device. None may skip for want of one.
+test-gpu: setup
+	TEST_GPU=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --quiet -m device
 
 demo: setup
 	$(BIN)/loopwright run examples/plate.c

@@ -1,12 +1,23 @@
-"""Keeps the tests out of the developer's own cache, whose tuned kernels would change what is built."""
+"""What holds for every test: private caches, and the marker `device`."""
 
+import os
 from collections.abc import Iterator
 
+import harness
 import pytest
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    for marker in item.iter_markers("device"):
+        harness.require_device(*marker.args)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """The developer's own may hold tuned kernels. All workers share PoCL's, because its builds are slow."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LOOPWRIGHT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("POCL_CACHE_DIR", os.environ.get("POCL_CACHE_DIR") or str(shared / "pocl"))
         yield

@@ -17,9 +17,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
+
+from loopwright.build.devices import inventory
+from loopwright.build.toolkit import find_nvcc
+from loopwright.errors import InputError
 
 Row = dict[str, Any]
 """A line of the trace, or an entry of `explain --json`."""
@@ -27,11 +31,13 @@ Row = dict[str, Any]
 LOOPWRIGHT = (sys.executable, "-m", "loopwright")
 TOLERANCE = 1e-9
 TIMEOUT = 300.0
+DEVICE_TARGETS = [pytest.param(target, marks=pytest.mark.device(target)) for target in ("opencl", "cuda")]
+"""For `parametrize`. A test with the marker `device(TARGET)` skips without one, and `make test-gpu` runs it."""
 
 _NUMBER = re.compile(r"([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\bnan\b|\binf\b))")
 _INTEGER = re.compile(r"[-+]?\d+")
 # The developer's shell may say where things are, but not what a test does.
-_INHERITED = {"LOOPWRIGHT_CACHE", "LOOPWRIGHT_CC", "LOOPWRIGHT_CXX"}
+_INHERITED = {"LOOPWRIGHT_CACHE", "LOOPWRIGHT_CC", "LOOPWRIGHT_CXX", "LOOPWRIGHT_NVCC"}
 
 
 class CommandFailed(AssertionError):
@@ -82,7 +88,31 @@ def execute(
 def require(*programs: str) -> None:
     """Skip a test whose programs are not installed, except where CI has promised to install them."""
     if missing := [program for program in programs if not shutil.which(program)]:
-        (pytest.fail if os.environ.get("CI_NEEDS_ALL") else pytest.skip)(f"{', '.join(missing)} is not installed")
+        _do_without(f"{', '.join(missing)} is not installed", "CI_NEEDS_ALL")
+
+
+def require_nvcc() -> Path:
+    try:
+        return find_nvcc()
+    except InputError:
+        _do_without("nvcc is not installed", "CI_NEEDS_ALL", "TEST_GPU")
+
+
+def has_device(target: str) -> bool:
+    return any(device.has_double for device in inventory(target).devices)
+
+
+def require_device(target: str) -> None:
+    """Skip a test unless `target` has a device. CI promises one for OpenCL, and `make test-gpu` for both targets."""
+    if not has_device(target):
+        why = "none has double precision" if inventory(target).devices else inventory(target).problem
+        _do_without(f"no {target} device: {why}", "TEST_GPU", *["CI_NEEDS_ALL"] * (target == "opencl"))
+    if target == "cuda":
+        require_nvcc()
+
+
+def _do_without(reason: str, *promises: str) -> NoReturn:
+    (pytest.fail if any(map(os.environ.get, promises)) else pytest.skip)(reason)
 
 
 def write(folder: Path, text: str, name: str = "program.c") -> Path:
@@ -186,6 +216,11 @@ def check(
 def generated(trace: Sequence[Row]) -> list[Row]:
     """The rows in which generated code did the work."""
     return [row for row in trace if row["path"] != "original"]
+
+
+def offloaded(trace: Sequence[Row]) -> list[Row]:
+    """The rows in which a device did the work."""
+    return [row for row in generated(trace) if row["path"] != "cpu"]
 
 
 def algorithms(trace: Sequence[Row]) -> set[str]:

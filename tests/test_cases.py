@@ -13,8 +13,20 @@
 // flags: -std=c89 -DN=4    for both compilers
 
 `expect` is required. `refused` and `steps` may be given several times.
+
+Those in `cases/devices` are built for OpenCL and CUDA only. There, `expect` and `hot` ask for code that runs on the
+device, and there are more lines. Any case may have the bounds, which hold for the whole forced run:
+
+// bytes_to_device: 80000   at most
+// bytes_from_device: 8e4   at most
+// launches: 12             at most
+// stays: little work       a kernel runs on the CPU, with this text in its reason
+
+Of the others, `make test` takes `SAMPLE` to the devices and `make test-gpu` takes all. A device must do some of the
+work, unless a case expects `same` or is in `cases/host-only.txt`.
 """
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -27,7 +39,12 @@ import pytest
 
 CASES = Path(__file__).parent / "cases"
 NAMES = sorted(path.relative_to(CASES).as_posix() for path in CASES.rglob("*") if path.suffix in (".c", ".cpp"))
-UNRECOGNISED = set(re.sub(r"#.*", "", (CASES / "unrecognised.txt").read_text()).split())
+UNRECOGNISED, HOST_ONLY = (
+    set(re.sub(r"#.*", "", (CASES / name).read_text()).split()) for name in ("unrecognised.txt", "host-only.txt")
+)
+FOR_DEVICES = [name for name in NAMES if name.startswith("devices/")]
+SAMPLE: list[str] = []
+BOUNDS = ("bytes_to_device", "bytes_from_device", "launches")
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,10 @@ class Header:
     def words(self, key: str) -> list[str]:
         return [word for line in self.lines(key) for word in shlex.split(line)]
 
+    @property
+    def tolerance(self) -> float:
+        return max(map(float, self.words("tolerance")), default=harness.TOLERANCE)
+
 
 def shortfalls(header: Header, trace: list[harness.Row]) -> Iterator[str]:
     expected = set(header.words("expect"))
@@ -62,23 +83,25 @@ def shortfalls(header: Header, trace: list[harness.Row]) -> Iterator[str]:
             yield f"no guard refused with {text!r}"
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_case(name: str, tmp_path: Path) -> None:
-    source = CASES / name
-    header = Header.of(source)
-    assert header.words("expect"), "a case starts with `// expect: ...`"
-    flags = header.words("flags")
-    tolerance = max(map(float, header.words("tolerance")), default=harness.TOLERANCE)
+def shortfalls_on_a_device(name: str, header: Header, trace: list[harness.Row]) -> Iterator[str]:
+    if name in FOR_DEVICES:
+        yield from shortfalls(header, [row for row in trace if row["path"] != "cpu"])
+    elif name in HOST_ONLY:
+        if harness.offloaded(trace):
+            yield "this case runs on a device now: take it off cases/host-only.txt"
+    elif header.words("expect") != ["same"] and name not in UNRECOGNISED and not harness.offloaded(trace):
+        yield "nothing ran on the device"
+    for key in BOUNDS:
+        total = sum(row.get(key, 0) for row in trace)
+        yield from (f"{key} is {total}, over {bound}" for bound in header.words(key) if total > float(bound))
+    for text in header.lines("stays"):
+        if not any(text in row.get("reason", "") for row in trace if row["path"] == "cpu"):
+            yield f"no kernel stayed on the CPU with {text!r}"
 
-    trace = harness.check(source, tmp_path, flags, tolerance=tolerance)
 
-    missed = list(shortfalls(header, trace))
-    if name in UNRECOGNISED:
-        assert missed, "this case is recognised now: take it off cases/unrecognised.txt"
-    else:
-        assert not missed, f"{'; '.join(missed)}\ntrace: {trace}"
+def check_explanation(source: Path, header: Header, *options: str) -> None:
     if header.lines("declined") or header.lines("steps") or header.lines("unwanted"):
-        loops = harness.explain(source, flags)
+        loops = harness.explain(source, [*header.words("flags"), *options])
         assert set(header.words("declined")) <= {loop.get("code") for loop in loops}
         for key in ("steps", "unwanted"):
             for function, _, text in (line.partition(" ") for line in header.lines(key)):
@@ -86,5 +109,54 @@ def test_case(name: str, tmp_path: Path) -> None:
                 assert any(text in step for step in steps) == (key == "steps"), (function, steps)
 
 
-def test_every_unrecognised_case_exists() -> None:
-    assert not UNRECOGNISED - set(NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in FOR_DEVICES])
+def test_case(name: str, tmp_path: Path) -> None:
+    source = CASES / name
+    header = Header.of(source)
+    assert header.words("expect"), "a case starts with `// expect: ...`"
+
+    trace = harness.check(source, tmp_path, header.words("flags"), tolerance=header.tolerance)
+
+    missed = list(shortfalls(header, trace))
+    if name in UNRECOGNISED:
+        assert missed, "this case is recognised now: take it off cases/unrecognised.txt"
+    else:
+        assert not missed, f"{'; '.join(missed)}\ntrace: {trace}"
+    check_explanation(source, header)
+
+
+@pytest.mark.parametrize("target", harness.DEVICE_TARGETS)
+@pytest.mark.parametrize("name", NAMES if os.environ.get("TEST_GPU") else [*FOR_DEVICES, *SAMPLE])
+def test_case_on_a_device(name: str, target: str, tmp_path: Path) -> None:
+    source = CASES / name
+    header = Header.of(source)
+    assert header.words("expect"), "a case starts with `// expect: ...`"
+
+    options = f"--target {target}"
+    trace = harness.check(source, tmp_path, header.words("flags"), options=options, tolerance=header.tolerance)
+
+    missed = list(shortfalls_on_a_device(name, header, trace))
+    assert not missed, f"{'; '.join(missed)}\ntrace: {trace}"
+    assert {row["path"] for row in harness.offloaded(trace)} <= {target}
+    if name in FOR_DEVICES:
+        check_explanation(source, header, "--target", target)
+
+
+@pytest.mark.parametrize("name", [*FOR_DEVICES, *SAMPLE])
+def test_case_for_cuda_without_a_card(name: str, tmp_path: Path) -> None:
+    harness.require_nvcc()
+    source = CASES / name
+    header = Header.of(source)
+    expected = harness.run(harness.build_original(source, tmp_path, header.words("flags")))
+    program = harness.build_optimised(source, tmp_path, header.words("flags"), options="--target cuda")
+
+    found = harness.run(program, force=True, threads=2, env={"CUDA_VISIBLE_DEVICES": ""})
+
+    assert not harness.difference(expected.output, found.output, header.tolerance)
+    assert not harness.offloaded(found.trace)
+    if header.words("expect") != ["same"]:
+        assert any("CUDA" in row.get("reason", "") for row in harness.generated(found.trace)), found.trace
+
+
+def test_every_listed_case_exists() -> None:
+    assert {*UNRECOGNISED, *HOST_ONLY, *SAMPLE} <= set(NAMES)

@@ -47,19 +47,32 @@ class Outcome:
         return f"exited with status {self.status}"
 
 
-def run(command: Command, *, stdin: bytes = b"", env: Changes | None = None, capture: bool = True) -> Outcome:
+def run(
+    command: Command,
+    *,
+    stdin: bytes = b"",
+    env: Changes | None = None,
+    cwd: Path | None = None,
+    capture: bool = True,
+    timeout: float | None = None,
+) -> Outcome:
     """Run a tool to its end. Without `capture` it shares our standard streams."""
     pipe = subprocess.PIPE if capture else None
     start = time.perf_counter()
     with _starting(command):
         # Inherited descriptors stay open: make's job server and `-o /dev/fd/3` depend on them.
-        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=_changed(env), close_fds=False)
+        child = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=_changed(env), close_fds=False
+        )
     _running.add(child)
     with child:
         try:
             if _stopping.is_set():
                 child.terminate()
-            stdout, stderr = child.communicate(stdin if capture else None)
+            stdout, stderr = child.communicate(stdin if capture else None, timeout)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            return Outcome(child.wait(), time.perf_counter() - start, timed_out=True)
         except BaseException:
             child.terminate()
             raise

@@ -52,7 +52,10 @@ class Nvcc:
             source, image = folder / "kernels.cu", folder / "kernels.fatbin"
             source.write_bytes(text)
             env = {**dict(self.variables), "TMPDIR": str(folder), "DEPENDENCIES_OUTPUT": None}
-            succeeded("compiling device code", process.run([self.path, *flags, source, "-o", image], env=env))
+            # Under -lineinfo the image holds the source's name as it is given.
+            succeeded(
+                "compiling device code", process.run([self.path, *flags, source.name, "-o", image], env=env, cwd=folder)
+            )
             output.write_bytes(image.read_bytes())
 
 
