@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from loopwright.build.trace import read_trace
+from loopwright.build.trace import read_seconds, read_trace
 from loopwright.optimiser.findings import Finding
 from loopwright.source.syntax import Span
 
@@ -20,3 +20,16 @@ def test_rows_of_one_kernel_are_summed_and_the_worst_check_stands(tmp_path):
     assert (busy.calls, busy.refusals) == (4, {"too small": 7})
     assert (busy.check.verdict, busy.check.array, busy.check.calls, busy.check.speedup) == ("differs", "c", 2, 3)
     assert (unused.name, unused.calls, unused.check) == ("a.c:9", 0, None)
+
+
+def test_paths_are_summed_apart_and_only_the_cpus_time_counts_for_tuning(tmp_path):
+    common = {"kernel": "a.c:1", "functions": ["f"], "algorithms": ["gemm"], "calls": 2, "seconds": 3}
+    offloaded = common | {"path": "cuda", "device": "H", "copy_seconds": 0.5, "launches": 4, "bytes_to_device": 80}
+    rows = [offloaded, common | {"path": "cpu", "reason": "too little work"}, offloaded]
+    (tmp_path / "trace").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (kernel,) = read_trace(tmp_path / "trace", [])
+    there, here = kernel.routes
+    assert (kernel.calls, kernel.refusals) == (6, {})
+    assert (there.device, there.calls, there.copy_seconds, there.launches, there.bytes_to_device) == ("H", 4, 1, 8, 160)
+    assert (here.path, here.reason, here.calls) == ("cpu", "too little work", 2)
+    assert read_seconds(tmp_path / "trace") == {"a.c:1": 3}

@@ -1,14 +1,17 @@
 """The files of a folder that builds the optimised program without Loopwright.
 
 Makefile
-src/        the user's files in their own layout, rewritten, with NAME.kernels.c beside those that have kernels
+src/        the user's files in their own layout, rewritten, with NAME.kernels.c beside those that have kernels,
+            and NAME.kernels.cu or .cl for a device
 src-N/      where there are several sources, one whose headers were rewritten for it, with its own copies of them
 runtime/    the run-time's sources
 """
 
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product as pairs
@@ -18,13 +21,16 @@ from loopwright import process, runtime
 from loopwright.build.arguments import CommandLine, Flag, Input, Source, spell
 from loopwright.build.compiler import find_compiler
 from loopwright.build.flags import RUNTIME_FLAGS, kernel_flags, source_flags, toolchain_flags
-from loopwright.build.makefile import OBJECTS, Compilation, Recipe, makefile
+from loopwright.build.images import KERNELS, device_codes
+from loopwright.build.makefile import OBJECTS, Compilation, Image, Recipe, makefile
+from loopwright.build.nvcc import code_flags
 from loopwright.build.output_folder import write_folder
 from loopwright.build.own_pragmas import pragma_flags
 from loopwright.build.programs import several_mains, sources_with_main
 from loopwright.build.project import Analysis, Project, analyse
 from loopwright.build.runtime_object import library_definitions
 from loopwright.build.tally import Announce, silently
+from loopwright.build.toolkit import find_nvcc
 from loopwright.errors import InputError
 from loopwright.options import Options
 
@@ -83,7 +89,16 @@ def export(project: Project, options: Options, folder: Path, announce: Announce 
             files |= {path: translation.source, companion: os.fsencode(translation.kernels)}
             words = [*kernel_flags(lines[source], options, translation.exact), "-Iruntime"]
             flags = _variable("KERNEL_FLAGS", words, variables)
-            compilations.append(Compilation(companion, flags, None, ["runtime/loopwright.h"]))
+            images = []
+            for code in device_codes(translation, lines[source], options):
+                suffix = ".cu" if options.target == "cuda" else ".cl"
+                is_own = code.macro == KERNELS
+                file = _unused(companion.removesuffix(".c") + suffix, files) if is_own else f"runtime/routines{suffix}"
+                files[file] = os.fsencode(code.text)
+                nvcc_flags = _variable("NVCC_FLAGS", code.nvcc_flags, variables) if options.target == "cuda" else None
+                images.append(Image(code.macro, file, nvcc_flags))
+            manual = f"runtime/{'device' if images else 'loopwright'}.h"
+            compilations.append(Compilation(companion, flags, None, [manual], images))
     if analysis.with_kernels:
         library = {f"runtime/{path.relative_to(runtime.FOLDER)}": path.read_bytes() for path in runtime.sources()}
         files |= library
@@ -92,6 +107,9 @@ def export(project: Project, options: Options, folder: Path, announce: Announce 
     name = Path(root).name if project.database and len(sources) > 1 else sources[0].path.stem
     product = "program" if has_main else f"lib{re.sub(r'[^A-Za-z0-9_-]', '_', name)}.a"
     compilers = {language: find_compiler(language).command for language in dict.fromkeys(s.language for s in sources)}
+    if "NVCC_FLAGS" in variables:
+        chosen = options.cuda_architectures
+        variables |= {"NVCC": [_nvcc()], "CUDA_ARCH": code_flags(chosen[0], chosen) if chosen else []}
     variables |= {
         "RUNTIME_FLAGS": [*toolchain_flags(line), *RUNTIME_FLAGS, *library_definitions(options.blas)],
         "LIBRARIES": [*spell(list(_link_items(line, place))), "-lm"],
@@ -112,6 +130,14 @@ def _one_product(project: Project) -> tuple[Project, bool, tuple[str, ...]]:
         raise InputError(f"{several_mains(mains)}; name the sources of one")
     outcome = "Those sources are left out, and the others make a library. For a program, name its sources"
     return project.without(mains), False, (f"{several_mains(mains)}. {outcome}",)
+
+
+def _nvcc() -> str:
+    """By its name alone if that will do, since the folder may be built elsewhere."""
+    with suppress(InputError):
+        if (found := str(find_nvcc())) != shutil.which("nvcc"):
+            return found
+    return "nvcc"
 
 
 def _variable(stem: str, words: list[str], variables: dict[str, list[str]]) -> str:
@@ -155,7 +181,7 @@ def _link_items(line: CommandLine, place: Callable[[str], str]) -> Iterator[Flag
 
 
 def _unused(name: str, files: Mapping[str, bytes]) -> str:
-    return _unused(name.removesuffix(".c") + "_.c", files) if name in files else name
+    return _unused("_.".join(name.rsplit(".", 1)), files) if name in files else name
 
 
 def _absolute(name: str) -> Path:

@@ -34,7 +34,8 @@ def device_codes(translation: Translation, line: CommandLine, options: Options) 
     if not translation.device_code:
         return []
     exact = translation.exact or options.fp == "strict"
-    lines = line.last(r"-g(\d|gdb\d?|dwarf.*|line-tables-only)?") not in (None, "-g0", "-ggdb0")
+    # `run` adds -g1 to its checking build, which can then share the image.
+    lines = line.last(r"-g(\d|gdb\d?|dwarf.*|line-tables-only)?") not in (None, "-g0", "-ggdb0", "-g1")
     opening = "#pragma OPENCL FP_CONTRACT OFF\n" if exact and options.target == "opencl" else ""
     codes = [DeviceCode(KERNELS, opening + translation.device_code, fat_binary_flags(exact=exact, lines=lines))]
     if translation.calls_device_routines:

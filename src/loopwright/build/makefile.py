@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,16 @@ _BEYOND_ESCAPING = re.compile(r"[%;=*?\[\]()|\\\t]")
 
 
 @dataclass(frozen=True)
+class Image:
+    """Device code that a compilation embeds."""
+
+    macro: str
+    source: str
+    flags: str | None
+    """The variable that holds nvcc's. None for OpenCL, whose text is its image."""
+
+
+@dataclass(frozen=True)
 class Compilation:
     source: str
     flags: str
@@ -22,6 +32,7 @@ class Compilation:
     language: Language | None
     """None for Loopwright's own C, whose flags suit either compiler."""
     headers: Sequence[str]
+    images: Sequence[Image] = ()
 
 
 @dataclass(frozen=True)
@@ -39,8 +50,15 @@ def makefile(recipe: Recipe) -> str:
 
 
 def _lines(recipe: Recipe) -> Iterator[str]:
-    objects = list(_object_names(recipe.compilations))
+    embedded = list(dict.fromkeys(image for each in recipe.compilations for image in each.images))
+    objects = [f"{stem}.o" for stem in _stems(each.source for each in recipe.compilations)]
+    images = {
+        image: f"{stem}.{'fatbin' if image.flags else 'cl'}"
+        for image, stem in zip(embedded, _stems(each.source for each in embedded), strict=True)
+    }
     yield f"# Written by Loopwright. `make` builds {recipe.product}; `make CC=clang` picks another compiler."
+    if "CUDA_ARCH" in recipe.variables:
+        yield "# `make CUDA_ARCH=-arch=native` compiles for this machine's cards, so that the first run starts sooner."
     yield ""
     variables = {_COMPILER[language]: command for language, command in recipe.compilers.items()} | {**recipe.variables}
     for name, words in variables.items():
@@ -59,27 +77,40 @@ def _lines(recipe: Recipe) -> Iterator[str]:
     for name, compilation in zip(objects, recipe.compilations, strict=True):
         compiler = _COMPILER[compilation.language or min(recipe.compilers)]
         language = f" -x {compilation.language}" if compilation.language else ""
-        paths = dict.fromkeys([compilation.source, *compilation.headers, "Makefile"])
-        yield ""
-        yield f"{name}: {' '.join(_prerequisite(path) for path in paths if not _BEYOND_ESCAPING.search(path))}"
-        yield f"\t@mkdir -p {OBJECTS}"
-        yield f"\t$({compiler}) $({compilation.flags}){language} -c {_for_shell([compilation.source])} -o $@"
+        macros = "".join(f" -D{each.macro}='\"{images[each]}\"'" for each in compilation.images)
+        yield from _rule(name, [compilation.source, *compilation.headers, *map(images.__getitem__, compilation.images)])
+        yield f"\t$({compiler}) $({compilation.flags}){language}{macros} -c {_for_shell([compilation.source])} -o $@"
+    for image, name in images.items():
+        yield from _rule(name, [image.source])
+        if image.flags:  # nvcc cannot take every name
+            yield f"\tcp {_for_shell([image.source])} $@.cu"
+            yield f"\t$(NVCC) $({image.flags}) $(CUDA_ARCH) $@.cu -o $@"
+        else:
+            yield f"\tcp {_for_shell([image.source])} $@"
     yield ""
     yield "clean:"
-    yield f"\trm -f {recipe.product} $(OBJECTS)"
+    yield f"\trm -f {recipe.product} $(OBJECTS)" + "".join(f" {name}*" for name in images.values())
 
 
-def _object_names(compilations: Sequence[Compilation]) -> Iterator[str]:
+def _rule(target: str, prerequisites: Sequence[str]) -> Iterator[str]:
+    """Up to its own commands."""
+    paths = dict.fromkeys([*prerequisites, "Makefile"])
+    yield ""
+    yield f"{target}: {' '.join(_prerequisite(path) for path in paths if not _BEYOND_ESCAPING.search(path))}"
+    yield f"\t@mkdir -p {OBJECTS}"
+
+
+def _stems(sources: Iterable[str]) -> Iterator[str]:
     """Names that make can spell, and that differ where the sources' do not."""
     taken = set()
-    for compilation in compilations:
-        name = stem = re.sub(r"[^A-Za-z0-9_.-]", "_", Path(compilation.source).stem)
+    for source in sources:
+        name = stem = re.sub(r"[^A-Za-z0-9_.-]", "_", Path(source).stem)
         count = 1
         while name in taken:
             count += 1
             name = f"{stem}-{count}"
         taken.add(name)
-        yield f"{OBJECTS}/{name}.o"
+        yield f"{OBJECTS}/{name}"
 
 
 def _for_shell(words: Sequence[str]) -> str:

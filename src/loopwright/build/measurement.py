@@ -1,4 +1,4 @@
-"""`explain --measure`: the original program, run once under the sampler."""
+"""`explain --measure`: the original program, run once under the sampler, and for a device the optimised one."""
 
 import os
 import re
@@ -10,14 +10,19 @@ from pathlib import Path
 from loopwright.build.arguments import CommandLine, Flag
 from loopwright.build.debug_lines import find_reader, has_lines, is_binary, places_of
 from loopwright.build.files import scratch_folder
+from loopwright.build.flags import source_flags
+from loopwright.build.images import image_identity
 from loopwright.build.profile import Profile, Stack, file_named, profile_of
-from loopwright.build.programs import original_program
-from loopwright.build.project import Project
-from loopwright.build.runs import Run, stage_for
+from loopwright.build.programs import optimised_program, original_program
+from loopwright.build.project import Project, analyse
+from loopwright.build.routes import traced_run
+from loopwright.build.runs import Run, Stage, stage_for
 from loopwright.build.sampling import Sampler, Samples
 from loopwright.build.tally import Announce
+from loopwright.build.trace import KernelRecord
 from loopwright.errors import InputError
 from loopwright.optimiser.findings import Finding
+from loopwright.options import Options
 
 _HIDES = re.compile(r"-s|-static(-pie)?|-f(file|debug)-prefix-map=.*|-flto.*|-gsplit-dwarf.*")
 # A loop that becomes a call of memset must keep its frame.
@@ -31,16 +36,26 @@ class Measurement:
     stacks: Sequence[tuple[Stack, float]]
     samples: int
     warnings: Sequence[str] = ()
+    kernels: Sequence[KernelRecord] = ()
+    """For a device, from a run of the optimised program."""
 
     def profile(self, findings: Sequence[Finding]) -> Profile:
         return profile_of(findings, self.stacks, self.samples)
 
 
 def measure(
-    project: Project, program: Path | None, arguments: Sequence[str], timeout: float, announce: Announce
+    project: Project,
+    options: Options,
+    program: Path | None,
+    arguments: Sequence[str],
+    timeout: float,
+    announce: Announce,
 ) -> Measurement:
     """Without a `program`, one is built from the project."""
     find_reader()
+    for_device = options.target != "cpu" and not program
+    if for_device:
+        image_identity(options)  # a missing nvcc shows before the run
     with scratch_folder() as scratch:
         if program:
             built = program.absolute()
@@ -57,7 +72,12 @@ def measure(
         if run.outcome.status and not run.outcome.timed_out and measurement.samples < _FEW_SAMPLES:
             raise InputError(f"{name} {run.outcome.ending}{_last_words(run)}")
         doubts = list(_doubts(program, project, measurement)) if program else []
-        return replace(measurement, warnings=(*doubts, *_warnings(name, run, measurement.samples)))
+        measurement = replace(measurement, warnings=(*doubts, *_warnings(name, run, measurement.samples)))
+        if not for_device:
+            return measurement
+        announce("Timing the device's kernels and copies")
+        kernels, warnings = _on_the_device(project, options, stage, timeout, scratch)
+        return replace(measurement, kernels=kernels, warnings=(*measurement.warnings, *warnings))
 
 
 def resolved(samples: Samples) -> Measurement:
@@ -84,6 +104,20 @@ def with_lines(project: Project) -> Project:
     """With enough debug information for `resolved`, and the same code."""
     has_its_own = all(project.line_of(source).last(r"-g(\d|gdb\d?|dwarf(-\d)?)?") for source in project.sources)
     return project if has_its_own else project.followed_by(Flag("-g1"))
+
+
+def _on_the_device(
+    project: Project, options: Options, stage: Stage, timeout: float, scratch: Path
+) -> tuple[list[KernelRecord], list[str]]:
+    """And warnings. The program is built as `run` builds it."""
+    project = project.with_baseline().followed_by(Flag("-l", "m"), *source_flags(options))
+    options = replace(options, siblings=None)
+    analysis = analyse(project, options)
+    if not analysis.with_kernels:
+        return [], []
+    program = optimised_program(project, analysis.with_kernels, options, scratch)
+    run, kernels = traced_run(stage, program, timeout, analysis.findings, scratch)
+    return kernels, [] if run.finished else [f"the optimised program {run.outcome.ending}, so the device is not timed"]
 
 
 def _for_sampling(project: Project) -> Project:

@@ -16,7 +16,7 @@ from loopwright.build.toolkit import HOW_TO_GET_NVCC, find_nvcc
 from loopwright.errors import InputError
 
 _FLAGS = (
-    *("-fatbin", "-x", "cu", "-w", "-Xfatbin=-compress-all"),
+    *("-fatbin", "-w", "-Xfatbin=-compress-all"),
     *("-ftz=false", "-prec-div=true", "-prec-sqrt=true"),
     "-allow-unsupported-compiler",  # the host's compiler only preprocesses
 )
@@ -36,14 +36,11 @@ class Nvcc:
     """The user's settings for it, but for those that change results."""
 
     def architecture_flags(self, chosen: Sequence[int]) -> list[str]:
-        """Machine code starts at once. PTX is for all later cards, whose driver compiles it on the first run."""
         if unknown := [each for each in chosen if each not in self.architectures]:
             known = ", ".join(map(str, self.architectures))
             raise InputError(f"--cuda-arch: {self.path} cannot compile for {unknown[0]}; it knows {known}")
         cards = chosen or [each for each in local_architectures() if each in self.architectures]
-        oldest = min(chosen or self.architectures)
-        codes = [f"compute_{oldest},code=compute_{oldest}", *(f"compute_{each},code=sm_{each}" for each in cards)]
-        return [f"-gencode=arch={code}" for code in codes]
+        return code_flags(min(chosen or self.architectures), cards)
 
     def compile(self, text: bytes, flags: Sequence[str], output: Path) -> None:
         """nvcc hands paths to a shell as they are, so it works in a folder with a plain name."""
@@ -62,6 +59,12 @@ class Nvcc:
 def fat_binary_flags(*, exact: bool, lines: bool) -> list[str]:
     """All but the architectures."""
     return [*_FLAGS, f"-fmad={'false' if exact else 'true'}", *["-lineinfo"] * lines]
+
+
+def code_flags(oldest: int, cards: Sequence[int]) -> list[str]:
+    """Machine code for `cards` starts at once. PTX serves any from `oldest` on, once the driver has compiled it."""
+    codes = [f"compute_{oldest},code=compute_{oldest}", *(f"compute_{each},code=sm_{each}" for each in cards)]
+    return [f"-gencode=arch={code}" for code in codes]
 
 
 def installed_nvcc() -> Nvcc:

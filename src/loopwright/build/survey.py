@@ -26,6 +26,8 @@ class Component:
     detail: str
     remedy: str = ""
     """How to get it, and what goes without it."""
+    is_optional: bool = False
+    """Only some targets need it."""
 
 
 def survey(blas: str | None = None) -> list[Component]:

@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
@@ -39,6 +39,24 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Route:
+    """The calls of a kernel that took one path, for one reason. The fields are the trace's keys."""
+
+    path: str
+    device: str | None
+    reason: str | None
+    """Why they stayed on the CPU, in a program for a device."""
+    calls: int
+    seconds: float
+    kernel_seconds: float
+    copy_seconds: float
+    startup_seconds: float
+    launches: int
+    bytes_to_device: int
+    bytes_from_device: int
+
+
+@dataclass(frozen=True)
 class KernelRecord:
     name: str
     functions: Sequence[str]
@@ -47,6 +65,7 @@ class KernelRecord:
     refusals: Mapping[str, int]
     """The calls that ran the original loops instead, by reason."""
     check: Check | None
+    routes: Sequence[Route] = ()
 
 
 def read_trace(path: Path, findings: Sequence[Finding]) -> list[KernelRecord]:
@@ -60,10 +79,11 @@ def read_trace(path: Path, findings: Sequence[Finding]) -> list[KernelRecord]:
 
 
 def read_seconds(path: Path) -> dict[str, float]:
-    """The time spent in each kernel."""
+    """The time that each kernel spent on the CPU, which is all that variants change."""
     seconds: defaultdict[str, float] = defaultdict(float)
     for row in _rows(path):
-        seconds[row["kernel"]] += row["seconds"]
+        if row["path"] == "cpu":
+            seconds[row["kernel"]] += row["seconds"]
     return dict(seconds)
 
 
@@ -74,7 +94,7 @@ def _rows(path: Path) -> Iterator[Row]:
 
 
 def _record(name: str, rows: Sequence[Row], findings: Sequence[Finding]) -> KernelRecord:
-    """Several rows share a name where the program forks, or a template has several instances."""
+    """Several rows share a name where calls take different paths, the program forks, or a template has instances."""
     ran = [row for row in rows if row["path"] != "original"]
     refusals: Counter[str] = Counter()
     for row in rows:
@@ -90,7 +110,18 @@ def _record(name: str, rows: Sequence[Row], findings: Sequence[Finding]) -> Kern
         sum(row["calls"] for row in ran),
         dict(refusals),
         _check(checks) if checks else None,
+        _routes(ran),
     )
+
+
+def _routes(rows: Sequence[Row]) -> list[Route]:
+    names = [each.name for each in fields(Route)]
+    grouped: defaultdict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    for row in rows:
+        grouped[tuple(map(row.get, names[:3]))].append(row)
+    return [
+        Route(*key, *(sum(row.get(name, 0) for row in alike) for name in names[3:])) for key, alike in grouped.items()
+    ]
 
 
 def _check(checks: Sequence[Row]) -> Check:

@@ -13,9 +13,11 @@ from loopwright.build.comparison import Agreement, compare_runs
 from loopwright.build.failure import BuildError
 from loopwright.build.files import new_folder, scratch_folder
 from loopwright.build.flags import source_flags, toolchain_flags
+from loopwright.build.images import image_identity
 from loopwright.build.measurement import Measurement, resolved, with_lines
 from loopwright.build.programs import Built, optimised_program, original_program
 from loopwright.build.project import Analysis, Project, analyse
+from loopwright.build.routes import traced_run, with_routes
 from loopwright.build.runs import Run, Stage, stage_for
 from loopwright.build.sampling import Sampler
 from loopwright.build.trace import KernelRecord, read_trace
@@ -82,6 +84,7 @@ class Reference:
 def experiment_on(
     project: Project, options: Options, arguments: Sequence[str], timeout: float, announce: Callable[[str], None]
 ) -> Iterator["Experiment"]:
+    image_identity(options)  # a missing nvcc shows before the analysis, which may take long
     project = project.with_baseline().followed_by(Flag("-l", "m"))
     with scratch_folder() as scratch:
         # Not yet: looking for the names of files needs sources that the compiler has accepted.
@@ -180,8 +183,7 @@ class Experiment:
         )
         if not (programs.optimised and programs.checking):
             return trial
-        self.announce("Running the optimised program")
-        optimised = stage.run(programs.optimised, self.timeout)
+        optimised, traced = self._run_optimised(programs.optimised, trial.findings)
         if not optimised.finished:
             return replace(trial, verdict="differs", agreement=compare_runs(original, optimised, None, 0))
         self.announce("Checking each kernel against its original loops")
@@ -189,6 +191,7 @@ class Experiment:
         env = {"LOOPWRIGHT_TRACE": str(trace), "LOOPWRIGHT_QUIET": "1"}
         checking, measurement = self._run_sampled(programs, programs.checking, _CHECKING_SLOWDOWN * self.timeout, env)
         kernels = read_trace(trace, trial.findings)
+        kernels = kernels if traced is None else with_routes(kernels, traced)
         agreement = self.compare(reference, optimised, kernels)
         if not checking.finished:
             failure = f"the checking build {checking.outcome.ending}, so the kernels are not checked"
@@ -212,6 +215,18 @@ class Experiment:
         if again.outcome.status != original.outcome.status:
             return agreement
         return compare_runs(original, optimised, again, tolerance)
+
+    def _run_optimised(self, program: Path, findings: Sequence[Finding]) -> tuple[Run, list[KernelRecord] | None]:
+        """For a device, a traced run comes first. It also fills the driver's cache, as a user's first run would."""
+        traced = None
+        if self.options.target != "cpu":
+            self.announce("Timing the device's kernels and copies")
+            first, traced = traced_run(self.stage, program, self.timeout, findings, self.scratch)
+            if not first.finished:
+                return first, traced
+            first.discard()
+        self.announce("Running the optimised program")
+        return self.stage.run(program, self.timeout), traced
 
     def _run_sampled(
         self, programs: Programs, program: Path, timeout: float, env: Mapping[str, str]

@@ -1,4 +1,4 @@
-"""`run --tune`: one build runs under each variant, and each kernel keeps the fastest."""
+"""`run --tune`: one build runs under each variant, and each kernel keeps the fastest. Variants concern the CPU."""
 
 import os
 from collections import defaultdict
@@ -68,7 +68,7 @@ def tune_program(experiment: Experiment, file: Path) -> tuple[Trial, Tuning]:
     programs = untuned.build()
     reference = untuned.run_original(programs)
     trial = untuned.judge(programs, reference)
-    if not trial.match or not any(kernel.calls for kernel in trial.kernels):
+    if not trial.match or not any(route.path == "cpu" for kernel in trial.kernels for route in kernel.routes):
         return untuned.diagnosed(trial), tuning
     measured = _measure(untuned, programs, reference, trial)
     tuning = replace(tuning, runs=measured.runs)

@@ -2,7 +2,9 @@
 
 from argparse import Namespace
 
+from loopwright import process
 from loopwright.build import cache
+from loopwright.build.device_survey import cuda_survey, opencl_survey
 from loopwright.build.settings import read_options
 from loopwright.build.survey import survey
 from loopwright.report.survey import survey_text
@@ -13,5 +15,6 @@ def command(arguments: Namespace) -> int:
     options = read_options(blas=arguments.blas, concepts=arguments.concept)
     if arguments.clear_cache:
         cache.clear()
-    console().print(*survey_text(survey(options.blas)), sep="\n")
+    parts = process.side_by_side([lambda: survey(options.blas), cuda_survey, opencl_survey])
+    console().print(*survey_text([component for part in parts for component in part]), sep="\n")
     return 0

@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -11,6 +11,7 @@ from loopwright.build.profile import Profile
 from loopwright.build.project import Project, analyse
 from loopwright.build.settings import tuning_file, with_winners
 from loopwright.build.siblings import siblings_for
+from loopwright.build.trace import KernelRecord
 from loopwright.cli.given import configuration_of, options_of, project_of
 from loopwright.cli.outputs import Output, output_of
 from loopwright.errors import InputError
@@ -22,6 +23,7 @@ from loopwright.report import messages
 from loopwright.report.digest import MOST_IN_FULL, digest_text
 from loopwright.report.findings import findings_json, findings_text
 from loopwright.report.ranking import profile_json, profile_text
+from loopwright.report.routes import routes_json
 from loopwright.report.terminal import console, progress
 
 
@@ -36,18 +38,19 @@ def command(arguments: Namespace) -> int:
     if page and rdf and page.path.resolve() == rdf.path.resolve():
         raise InputError(f"--html and --rdf both name {page.path}")
     answer = _graph_reporter(rdf, arguments) if rdf or arguments.sparql is not None else None
-    measurement = _measurement(project, arguments) if arguments.measure else None
+    measurement = _measurement(project, options, arguments) if arguments.measure else None
     findings, warnings = _findings(project, replace(options, details=bool(page)))
     if profile := measurement.profile(findings) if measurement else None:
         findings = list(profile.findings)
+    kernels = measurement.kernels if measurement else ()
     if page:
         from loopwright.report.page.document import page_of
 
-        page.write(page_of(project, findings, warnings))
+        page.write(page_of(project, findings, warnings, kernels=kernels))
     if answer:
         answer(findings)
     if arguments.sparql is None:
-        _show(project, findings, profile, arguments)
+        _show(project, findings, profile, kernels, arguments)
     return 0
 
 
@@ -64,21 +67,29 @@ def _findings(project: Project, options: Options) -> tuple[list[Finding], list[s
     return with_costs_of_strictness(analysis.findings, relaxed.findings), warnings
 
 
-def _measurement(project: Project, arguments: Namespace) -> Measurement:
+def _measurement(project: Project, options: Options, arguments: Namespace) -> Measurement:
     program = None if arguments.program is None else find_program(arguments.program)
     with progress() as announce:
-        measurement = measure(project, program, arguments.program_words, arguments.timeout, announce)
+        measurement = measure(project, options, program, arguments.program_words, arguments.timeout, announce)
     for warning in measurement.warnings:
         messages.warning(warning)
     return measurement
 
 
-def _show(project: Project, findings: list[Finding], profile: Profile | None, arguments: Namespace) -> None:
+def _show(
+    project: Project,
+    findings: list[Finding],
+    profile: Profile | None,
+    kernels: Sequence[KernelRecord],
+    arguments: Namespace,
+) -> None:
     if arguments.json:
         report = profile_json(profile) if profile else {"loops": findings_json(findings)}
+        if kernels:
+            report["kernels"] = [{"kernel": each.name, "paths": routes_json(each)} for each in kernels]
         print(json.dumps({"format": 1, **report}, indent=2))
     elif profile:
-        console().print(*profile_text(profile, arguments.all), sep="\n")
+        console().print(*profile_text(profile, kernels, arguments.all), sep="\n")
     elif project.database and len(project.sources) > 1 and len(findings) > MOST_IN_FULL and not arguments.all:
         console().print(*digest_text(findings), sep="\n")
     else:

@@ -28,7 +28,7 @@ _PURPOSES = {
     "explain": "say what each loop nest is, what was done to it, or why not",
     "studio": "try choices for each loop in a browser, measure and verify them, and save them",
     "optimize": "write readable optimised sources and a Makefile that needs no Python",
-    "doctor": "list the compilers and libraries that were found, and how to get the others",
+    "doctor": "list the compilers, libraries and devices that were found, and how to get the others",
 }
 
 

@@ -1,4 +1,4 @@
-"""Times and speed-ups, and the tables that hold them."""
+"""Times, sizes and speed-ups, and the tables that hold them."""
 
 from collections.abc import Sequence
 
@@ -21,6 +21,13 @@ def duration(seconds: float) -> str:
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
     value = seconds * scale
     return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
+
+
+def size(count: int) -> str:
+    for scale, unit in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if (value := count / scale) >= 1:
+            return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
+    return f"{count} B"
 
 
 def ratio(speedup: float, places: int = 1) -> Text:

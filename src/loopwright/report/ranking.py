@@ -6,9 +6,11 @@ from rich.table import Table
 from rich.text import Text
 
 from loopwright.build.profile import NOTICEABLE, Profile, ranked
+from loopwright.build.trace import KernelRecord
 from loopwright.optimiser.findings import Finding
 from loopwright.report.figures import duration, table_of
 from loopwright.report.findings import details, findings_json, place, tally
+from loopwright.report.routes import routes_text
 from loopwright.report.terminal import counted, printable
 
 _MOST_ROWS = 15
@@ -19,7 +21,7 @@ def profile_json(profile: Profile) -> dict[str, object]:
     return {"loops": findings_json(ranked(profile.findings)), "measurement": measurement}
 
 
-def profile_text(profile: Profile, everything: bool) -> Iterator[Text | Table]:
+def profile_text(profile: Profile, kernels: Sequence[KernelRecord], everything: bool) -> Iterator[Text | Table]:
     loops, least = ranked(profile.findings), NOTICEABLE * profile.seconds
     if rows := [each for each in profile.ranking if each.seconds and each.seconds >= least][:_MOST_ROWS]:
         yield _table(rows, profile.seconds)
@@ -27,6 +29,7 @@ def profile_text(profile: Profile, everything: bool) -> Iterator[Text | Table]:
         yield Text()
     yield Text(_summary(profile))
     yield Text()
+    yield from routes_text(kernels)
     shown = loops if everything else [each for each in rows if (each.own_seconds or 0) >= least]
     for finding in shown:
         yield from details(finding)

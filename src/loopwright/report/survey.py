@@ -11,7 +11,8 @@ from loopwright.report.terminal import printable
 def survey_text(components: Sequence[Component]) -> Iterator[Text]:
     width = max(len(component.name) for component in components)
     for component in components:
-        mark = ("ok     ", "green") if component.found else ("missing", "bold red")
+        lack = ("absent ", "yellow") if component.is_optional else ("missing", "bold red")
+        mark = ("ok     ", "green") if component.found else lack
         yield Text.assemble(mark, (f"  {component.name:{width}}  ", "bold"), printable(component.detail))
         if not component.found:
-            yield Text.assemble((f"{'hint:':>{width + 9}}  ", "cyan"), component.remedy)
+            yield Text.assemble((f"{'hint:':>{width + 9}}  ", "cyan"), printable(component.remedy))

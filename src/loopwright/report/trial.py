@@ -10,6 +10,7 @@ from loopwright.build.trace import Check, KernelRecord
 from loopwright.build.trial import Trial
 from loopwright.report.figures import duration, ratio, table_of
 from loopwright.report.findings import findings_json, place
+from loopwright.report.routes import routes_json, routes_text
 from loopwright.report.terminal import counted, printable
 
 _MOST_LISTED = 5
@@ -56,6 +57,7 @@ def trial_text(trial: Trial) -> Iterator[Text | Table]:
         yield _table(ran)
         yield Text("Times are for the checked calls, which ran both ways on the same data.", "dim")
         yield Text()
+    yield from routes_text(trial.kernels)
     if remarks := [*_kernel_remarks(trial), *_declined(trial), *trial.notes]:
         yield from (Text(printable(remark)) for remark in remarks)
         yield Text()
@@ -87,6 +89,7 @@ def _kernel_json(kernel: KernelRecord) -> dict[str, object]:
         "algorithms": list(kernel.algorithms),
         "calls": kernel.calls,
         "refusals": dict(kernel.refusals),
+        "paths": routes_json(kernel),
         "speedup": kernel.check.speedup if kernel.check else None,
         "check": asdict(kernel.check) if kernel.check else None,
     }

@@ -32,7 +32,9 @@ def tuning_text(tuning: Tuning) -> Iterator[Text | Table]:
         if not costliest.variant and costliest.noise > _LOUD:
             yield Text("Times vary too much to show a small gain: try an idle machine, or a larger input.", "yellow")
     if not tuning.kernels and not tuning.runs:
-        yield Text("Nothing was tuned: that needs an optimised loop that runs, and results that agree.", "yellow")
+        yield Text(
+            "Nothing was tuned: that needs an optimised loop that runs on the CPU, and results that agree.", "yellow"
+        )
     elif not tuning.stored:
         yield Text("Nothing was stored, because results differ.", "yellow")
     elif winners := sum(bool(kernel.choice.variant) for kernel in tuning.kernels):

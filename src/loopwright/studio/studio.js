@@ -156,8 +156,9 @@ class Studio {
       );
     if (!all.length) return null;
     const kernels = !loop && !all[0].outdated && kernelChart(all[0], page.picture.loops, (each) => page.choose(each));
+    const routes = !all[0].outdated && routesChart(all[0].routes, loop);
     const more = hasMore && make("p.quiet", "The overview has the earlier ones.");
-    return [section("Measurements", make("div.cards", all.map(card)), more), kernels];
+    return [section("Measurements", make("div.cards", all.map(card)), more), kernels, routes];
   }
 }
 

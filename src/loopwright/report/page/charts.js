@@ -61,6 +61,27 @@ function kernelChart(trial, loops, choose) {
   );
 }
 
+function routeChart(route, longest) {
+  const caption = (where) => make("div.caption", make("span", `${route.kernel}, ${counted(route.calls, "call")}`), where);
+  if (route.path === "cpu")
+    return make("div.comparison", caption(make("strong", "on the CPU")), make("p.quiet", sentence(route.reason)));
+  return make(
+    "div.comparison",
+    caption(make("strong", route.path)),
+    Object.entries(route.times).map(([label, seconds]) =>
+      timeBar(label === "kernels" ? "optimised" : "original", label, seconds / (longest || 1), duration(seconds)),
+    ),
+    make("p.quiet", `${route.up} up to ${route.where}, and ${route.down} down.`),
+  );
+}
+
+/** Where the kernels of a program for a device ran: all of them, or that of `loop`. */
+function routesChart(routes, loop) {
+  const shown = routes.filter((each) => !loop || each.kernel === loop.kernel).slice(0, MOST_CHARTED);
+  const longest = Math.max(...shown.flatMap((each) => Object.values(each.times)));
+  return shown.length > 0 && section("On the device", shown.map((route) => routeChart(route, longest)));
+}
+
 const loopBar = (loop, label, seconds, longest) =>
   timeBar(loop.optimised ? "optimised" : "declined", label, seconds / longest, duration(seconds));
 

@@ -20,7 +20,7 @@ class Details {
   }
 
   #overview() {
-    const { loops, trial, warnings, tally } = this.#page.picture;
+    const { loops, trial, routes, warnings, tally } = this.#page.picture;
     const choose = (loop) => this.#page.choose(loop);
     const concepts = loops.flatMap((loop) => [...new Set(loop.hierarchy.map((each) => each.name))]);
     const refusals = loops.filter((loop) => !loop.optimised).map((loop) => loop.code);
@@ -30,6 +30,7 @@ class Details {
       this.#page.extension.controls(null),
       this.#page.extension.figures(null),
       trial && [trialChart(trial), kernelChart(trial, loops, choose)],
+      routesChart(routes),
       profileChart(trial ? "The costliest loops left alone" : "Where the time goes", loops, choose),
       this.#census("Recognised", concepts, conceptChip),
       this.#census("Left alone", refusals, refusalChip),
@@ -117,6 +118,7 @@ class Details {
         ),
       this.#page.extension.figures(loop),
       this.#times(loop),
+      routesChart(this.#page.picture.routes, loop),
       loop.similar.length > 0 && section("Near misses", make("ul.plain", loop.similar.map(miss))),
       loop.hierarchy.length > 0 && section("Concepts", this.#tree(loop.hierarchy)),
       this.#dependences(loop),

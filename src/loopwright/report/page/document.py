@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 
 from loopwright.build.project import Project
+from loopwright.build.trace import KernelRecord
 from loopwright.build.trial import Trial
 from loopwright.optimiser.findings import Finding
 from loopwright.report.page.picture import Data, picture_of
@@ -26,11 +27,17 @@ class Document:
 
 
 def page_of(
-    project: Project, findings: Sequence[Finding], warnings: Sequence[str], trial: Trial | None = None
+    project: Project,
+    findings: Sequence[Finding],
+    warnings: Sequence[str],
+    trial: Trial | None = None,
+    kernels: Sequence[KernelRecord] = (),
 ) -> bytes:
     timed = {(each.span, each.function): each for each in trial.costliest} if trial else {}
     findings = [timed.get((each.span, each.function), each) for each in findings]
-    return document_of(picture_of([Path(each.name) for each in project.sources], findings, warnings, trial)).html
+    return document_of(
+        picture_of([Path(each.name) for each in project.sources], findings, warnings, trial, kernels=kernels)
+    ).html
 
 
 def document_of(picture: Data, extensions: Sequence[Path] = ()) -> Document:

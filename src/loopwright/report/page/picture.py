@@ -4,11 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from loopwright.build.trace import KernelRecord
 from loopwright.build.trial import Trial
 from loopwright.optimiser.findings import Details, Finding, Level, Occurrence, Place
+from loopwright.report.figures import size
 from loopwright.report.findings import tally
 from loopwright.report.page.listing import Line, Listing, coloured, visible
 from loopwright.report.page.wording import Code, Sentence, dependence_in_words, freedom_of, guard_in_words
+from loopwright.report.routes import telling_routes
 from loopwright.report.trial import trial_remarks, verdict_in_words
 from loopwright.source.syntax import Span
 
@@ -24,8 +27,9 @@ def picture_of(
     warnings: Sequence[str] = (),
     trial: Trial | None = None,
     additions: Sequence[Data] = (),
+    kernels: Sequence[KernelRecord] = (),
 ) -> Data:
-    """`additions` has more keys for each finding."""
+    """`additions` has more keys for each finding. `kernels` are those of a run that was no trial."""
     texts = _Texts()
     if not findings:
         texts.file(sources[0])
@@ -40,6 +44,7 @@ def picture_of(
                 "warnings": list(warnings),
                 "loops": loops,
                 "trial": trial and measurement_of(trial),
+                "routes": _routes(trial.kernels if trial else kernels),
             }
         )
         | texts.printed()
@@ -68,7 +73,24 @@ def measurement_of(trial: Trial) -> Data:
         "original": trial.original_seconds,
         "optimised": trial.optimised_seconds,
         "kernels": kernels,
+        "routes": _routes(trial.kernels),
     }
+
+
+def _routes(kernels: Sequence[KernelRecord]) -> list[Data]:
+    return [
+        {
+            "kernel": name,
+            "path": route.path,
+            "where": route.device or route.path,
+            "reason": route.reason,
+            "calls": route.calls,
+            "times": {"kernels": route.kernel_seconds, "copies": route.copy_seconds, "start-up": route.startup_seconds},
+            "up": size(route.bytes_to_device),
+            "down": size(route.bytes_from_device),
+        }
+        for name, route in telling_routes(kernels)
+    ]
 
 
 def readable(data: Data) -> Data:

@@ -1,0 +1,24 @@
+"""A traced run of a program for a device. A checking build's would mislead, since it copies data for its checks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from loopwright.build.files import new_folder
+from loopwright.build.runs import Run, Stage
+from loopwright.build.trace import KernelRecord, read_trace
+from loopwright.optimiser.findings import Finding
+
+
+def traced_run(
+    stage: Stage, program: Path, timeout: float, findings: Sequence[Finding], scratch: Path
+) -> tuple[Run, list[KernelRecord]]:
+    trace = new_folder(scratch) / "trace"
+    run = stage.run(program, timeout, {"LOOPWRIGHT_TRACE": str(trace)})
+    return run, read_trace(trace, findings)
+
+
+def with_routes(checked: Sequence[KernelRecord], traced: Sequence[KernelRecord]) -> list[KernelRecord]:
+    routes = {each.name: each.routes for each in traced}
+    known = [replace(each, routes=routes.pop(each.name, ())) for each in checked]
+    return [*known, *(each for each in traced if each.name in routes)]
