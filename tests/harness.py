@@ -6,20 +6,18 @@ def test_product(tmp_path):
 """
 
 import json
-import math
 import os
-import re
 import shutil
 import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
 import pytest
+from comparing import TOLERANCE, difference
 
 from loopwright.build.devices import inventory
 from loopwright.build.toolkit import find_nvcc
@@ -29,13 +27,10 @@ Row = dict[str, Any]
 """A line of the trace, or an entry of `explain --json`."""
 
 LOOPWRIGHT = (sys.executable, "-m", "loopwright")
-TOLERANCE = 1e-9
 TIMEOUT = 300.0
 DEVICE_TARGETS = [pytest.param(target, marks=pytest.mark.device(target)) for target in ("opencl", "cuda")]
 """For `parametrize`. A test with the marker `device(TARGET)` skips without one, and `make test-gpu` runs it."""
 
-_NUMBER = re.compile(r"([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\bnan\b|\binf\b))")
-_INTEGER = re.compile(r"[-+]?\d+")
 # The developer's shell may say where things are, but not what a test does.
 _INHERITED = {"LOOPWRIGHT_CACHE", "LOOPWRIGHT_CC", "LOOPWRIGHT_CXX", "LOOPWRIGHT_NVCC"}
 
@@ -163,33 +158,6 @@ def explain(source: Path, flags: Sequence[str] = ()) -> list[Row]:
     done = execute([*LOOPWRIGHT, "explain", source, *flags, "--json"], source.parent, {"LOOPWRIGHT_STRICT": "1"})
     loops: list[Row] = json.loads(done.stdout)["loops"]
     return loops
-
-
-def difference(expected: str, actual: str, tolerance: float = TOLERANCE) -> str:
-    """The first line on which two outputs disagree, or nothing. Only non-integer numbers get the tolerance."""
-    for number, (want, got) in enumerate(zip_longest(expected.split("\n"), actual.split("\n")), 1):
-        if want is None or got is None or not _same_line(want, got, tolerance):
-            return f"line {number} is {got!r}, where the original prints {want!r}"
-    return ""
-
-
-def _same_line(want: str, got: str, tolerance: float) -> bool:
-    if want == got:
-        return True
-    wanted, found = _NUMBER.split(want), _NUMBER.split(got)
-    return wanted[::2] == found[::2] and all(
-        _same_number(a, b, tolerance) for a, b in zip(wanted[1::2], found[1::2], strict=True)
-    )
-
-
-def _same_number(want: str, got: str, tolerance: float) -> bool:
-    if _INTEGER.fullmatch(want) and _INTEGER.fullmatch(got):
-        return int(want) == int(got)
-    a, b = float(want), float(got)
-    if math.isnan(a) or math.isnan(b):
-        return math.isnan(a) and math.isnan(b)
-    # A sum that cancels has no relative accuracy, hence the floor.
-    return math.isclose(a, b, rel_tol=tolerance, abs_tol=tolerance / 1000)
 
 
 def check(

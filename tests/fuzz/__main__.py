@@ -10,7 +10,7 @@ from pathlib import Path
 
 import harness
 
-from fuzz import campaign, families, mangle, steps
+from fuzz import bundle, campaign, families, mangle, steps
 from fuzz.choices import Choices
 from fuzz.function import Dialect
 from fuzz.trial import program
@@ -20,12 +20,20 @@ def took_generated_path(trial: campaign.Trial) -> bool:
     return bool(harness.generated(trial.verdict.trace))
 
 
+def ran_on_the_device(trial: campaign.Trial) -> bool:
+    return bool(harness.offloaded(trial.verdict.trace))
+
+
 def fuzz_nests(options: argparse.Namespace) -> bool:
     settings = replace(campaign.settings_of(options), dialect=options.dialect)
     generate = partial(families.generate, only=options.family, dialect=options.dialect)
     numbers = range(options.first, options.first + options.nests)
     if options.print:
         print(program([generate(f"nest_{n}", Choices(f"{options.seed}/{n}")) for n in numbers], settings))
+        return True
+    if options.build_only:
+        count = bundle.build(generate, options.seed, numbers, settings, options.per_program, options.build_only)
+        print(f"{count} of {len(numbers)} nests are sound. To try them: python3 {options.build_only / 'run.py'}")
         return True
     trials = []
     for trial in campaign.run(generate, options.seed, numbers, settings, options.per_program, options.jobs):
@@ -37,7 +45,10 @@ def fuzz_nests(options: argparse.Namespace) -> bool:
     print(
         f"{sum(map(took_generated_path, agreed)) / max(1, len(agreed)):.0%} of those that agreed took a generated path"
     )
-    print(*campaign.shares(agreed, took_generated_path, "" if options.features else "family"), sep="\n", flush=True)
+    succeeded = took_generated_path if settings.target == "cpu" else ran_on_the_device
+    if settings.target != "cpu":
+        print(f"{sum(map(ran_on_the_device, agreed))} of them ran on the device:")
+    print(*campaign.shares(agreed, succeeded, "" if options.features else "family"), sep="\n", flush=True)
     counts = Counter(dict.fromkeys(steps.every_step(), 0))
     counts.update(step for trial in agreed for step in trial.verdict.steps)
     print("Of those that agreed, this many ran a kernel that was changed by:")
@@ -68,6 +79,7 @@ def main() -> int:
     parser.add_argument("--openmp", action="store_true", help="build with -fopenmp, and give loops directives")
     parser.add_argument("--features", action="store_true", help="give the generated share for every feature")
     parser.add_argument("--print", action="store_true", help="print the program instead of trying it")
+    parser.add_argument("--build-only", type=Path, metavar="DIR", help="with a script that tries them elsewhere")
     parser.add_argument("--mangled", type=int, metavar="N", help="compile N damaged files instead")
     campaign.add_options(parser)
     options = parser.parse_args()
@@ -76,6 +88,8 @@ def main() -> int:
         parser.error(f"the family {options.family} needs another choice of --language or --openmp")
     if options.openmp and options.fp == "strict":
         parser.error("the sums of an OpenMP program have no fixed order, so --openmp excludes --fp strict")
+    if options.target != "cpu" and not (options.build_only or options.print or harness.has_device(options.target)):
+        parser.error(f"there is no {options.target} device here; --build-only DIR builds for another machine")
     return 0 if (fuzz_files if options.mangled else fuzz_nests)(options) else 1
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import harness
 import pytest
 
-from fuzz import campaign, mangle, steps
+from fuzz import bundle, campaign, mangle, steps
 from fuzz.choices import Choices
 from fuzz.families import generate
 from fuzz.function import Dialect
@@ -33,6 +33,19 @@ def test_other_dialects_keep_their_answers(dialect: Dialect) -> None:
 
     assert [trial.verdict.status for trial in trials] == ["agreed"] * len(trials)
     assert sum(bool(harness.generated(trial.verdict.trace)) for trial in trials) >= len(trials) // 2
+
+
+def test_a_bundle_runs_on_a_bare_python_and_notices_a_wrong_answer(tmp_path: Path) -> None:
+    count = bundle.build(partial(generate, only="maths"), 1, range(2), Settings(), 2, tmp_path / "built")
+    folder = (tmp_path / "built").rename(tmp_path / "moved")
+    command = [sys.executable, "-S", "-E", folder / "run.py"]
+    assert f"{count} nests: 0 faults, {count} on cpu" in harness.execute(command, tmp_path).stdout
+
+    listing = folder / bundle.LISTING
+    listing.write_text(listing.read_text().replace('"expected": "', '"expected": "1', 1))
+    done = harness.execute(command, tmp_path, must_succeed=False)
+
+    assert (done.returncode, done.stdout.count("where the original prints")) == (1, 1)
 
 
 def test_only_steps_that_changed_a_kernel_are_counted() -> None:

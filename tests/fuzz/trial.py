@@ -5,6 +5,7 @@ defined, or its answer changes when the original rounds up or down.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -33,6 +34,18 @@ class Settings:
     sanitize: bool = False
     """The optimised program is built with sanitizers too."""
     dialect: Dialect = PLAIN_C
+    target: str = "cpu"
+    cuda_arch: str = ""
+
+    @property
+    def options(self) -> str:
+        """Loopwright's own."""
+        words = [
+            f"--target {self.target}",
+            "--fp strict" * self.strict,
+            self.cuda_arch and f"--cuda-arch {self.cuda_arch}",
+        ]
+        return " ".join(words)
 
     @property
     def suffix(self) -> str:
@@ -89,13 +102,31 @@ def judge(nests: Sequence[Nest], folder: Path, settings: Settings) -> list[Verdi
     log = folder / "steps.jsonl"
     original = harness.build_original(source, folder, [*_AS_WRITTEN, *settings.language_flags])
     try:
-        options = "--fp strict" * settings.strict
-        optimised = harness.build_optimised(source, folder, settings.flags, options=options, env=steps.watching(log))
+        optimised = harness.build_optimised(
+            source, folder, settings.flags, options=settings.options, env=steps.watching(log)
+        )
     except harness.CommandFailed as error:
         return _bisect(nests, folder, settings, str(error))
     verdicts = [_judge(nest, str(number), original, optimised, settings) for number, nest in enumerate(nests)]
     by_kernel = steps.by_kernel(log)
     return [replace(verdict, steps=steps.that_ran(by_kernel, verdict.trace)) for verdict in verdicts]
+
+
+def sound_answers(nests: Sequence[Nest], source: Path, settings: Settings) -> dict[int, str]:
+    """What the original prints for each nest of a program that is defined, and is not sensitive to rounding."""
+    flags = [*_AS_WRITTEN, *settings.language_flags, *SANITIZERS]
+    original = harness.build_original(source, source.parent, flags)
+    answers = {}
+    for number, nest in enumerate(nests):
+        with suppress(harness.CommandFailed):
+            expected = _output(original, str(number))
+            if not _is_sensitive(nest, str(number), expected, original, settings):
+                answers[number] = expected
+    return answers
+
+
+def environment_of(nest: Nest) -> dict[str, str]:
+    return _ENVIRONMENT | ({} if nest.variant is None else {"LOOPWRIGHT_VARIANT": str(nest.variant)})
 
 
 def _bisect(nests: Sequence[Nest], folder: Path, settings: Settings, error: str) -> list[Verdict]:
@@ -119,11 +150,10 @@ def _judge(nest: Nest, number: str, original: Path, optimised: Path, settings: S
 
 def _compare(nest: Nest, number: str, expected: str, optimised: Path, settings: Settings) -> Verdict:
     trace: list[harness.Row] = []
-    variant = {} if nest.variant is None else {"LOOPWRIGHT_VARIANT": str(nest.variant)}
     for threads in settings.threads:
         try:
             run = harness.run(
-                optimised, number, force=True, threads=threads, env=_ENVIRONMENT | variant, timeout=_OPTIMISED_SECONDS
+                optimised, number, force=True, threads=threads, env=environment_of(nest), timeout=_OPTIMISED_SECONDS
             )
         except harness.CommandFailed as error:
             return Verdict("crashed", f"{threads} threads: {error}")
@@ -138,8 +168,7 @@ def _excuse(nest: Nest, number: str, expected: str, original: Path, settings: Se
     folder.mkdir(exist_ok=True)
     source = harness.write(folder, program([nest], settings), f"program{settings.suffix}")
     try:
-        probes = () if settings.strict else (_output(original, number, rounding) for rounding in ("up", "down"))
-        if any(harness.difference(expected, probe, nest.tolerance / 4) for probe in probes):
+        if _is_sensitive(nest, number, expected, original, settings):
             return Verdict("sensitive")
         _output(harness.build_original(source, folder, [*_AS_WRITTEN, *settings.language_flags, *SANITIZERS]))
         # Sanitizers do not see all that an optimising compiler may assume, such as the rules on aliasing.
@@ -149,6 +178,11 @@ def _excuse(nest: Nest, number: str, expected: str, original: Path, settings: Se
     if harness.difference(expected, plain, 0 if settings.strict else nest.tolerance):
         return Verdict("undefined", "the plain compiler changes the answer too")
     return None
+
+
+def _is_sensitive(nest: Nest, number: str, expected: str, original: Path, settings: Settings) -> bool:
+    probes = () if settings.strict else (_output(original, number, rounding) for rounding in ("up", "down"))
+    return any(harness.difference(expected, probe, nest.tolerance / 4) for probe in probes)
 
 
 def _output(original: Path, *arguments: str, threads: int = 1) -> str:
