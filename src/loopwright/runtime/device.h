@@ -55,6 +55,7 @@ typedef struct {
 } lw_cost;
 
 enum { LW_NEEDS_FLOAT = 1, LW_NEEDS_DOUBLE = 2 }; /* with C's rounding, subnormal numbers and infinities */
+enum { LW_MAY_ABANDON = 4 }; /* also in `needs`: a hold first saves its data, which lw_abandon would otherwise lose */
 
 typedef struct {
     lw_site *site;

@@ -21,7 +21,8 @@ void lw_restore(int lw_state) LW_HOLDS_SYMBOL(restore);
 
 /* The host is about to read these bytes, and perhaps to write them before its next kernel. */
 void lw_touch(const volatile void *lw_first, unsigned long lw_bytes, int lw_may_write) LW_HOLDS_SYMBOL(touch);
-/* In place of memcpy or memmove, and of memset. They work on the device where the bytes are held there. */
+/* In place of memcpy or memmove, and of memset. They work on the device where the bytes are held there, and count as
+ * kernels for lw_touch. */
 void *lw_held_copy(void *lw_to, const void *lw_from, unsigned long lw_bytes) LW_HOLDS_SYMBOL(held_copy);
 void *lw_held_fill(void *lw_to, int lw_value, unsigned long lw_bytes) LW_HOLDS_SYMBOL(held_fill);
 

@@ -11,8 +11,10 @@ RARE static void start_child(void) {
     process.usual_environment = NULL;
     process.records_lock = process.loader_lock = process.check_lock = 0;
     process.busy_threads = self.depth > 0;
+    holder.mirrors = NULL; /* a hold pauses for fork(), so they have nothing that the program lacks */
     for (record *kernel = process.first_record; kernel; kernel = kernel->next) {
         memset(&kernel->ran, 0, sizeof kernel->ran);
+        memset(&kernel->offloaded, 0, sizeof kernel->offloaded);
         memset(&kernel->check, 0, sizeof kernel->check);
         for (refusal *refused = kernel->refusals; refused; refused = refused->next) refused->calls = 0;
     }
@@ -113,13 +115,16 @@ RARE static refusal *add_refusal(record *kernel, const char *reason) {
     return refused;
 }
 
+static refusal *refusal_for(record *kernel, const char *reason) {
+    refusal *refused = LOAD(*find_refusal(kernel, reason));
+    return refused && !strcmp(refused->reason, reason) ? refused : add_refusal(kernel, reason);
+}
+
 /* ---- Kernels ---- */
 
 PUBLIC int lw_refuse(lw_site *site, const char *reason) {
     record *kernel = record_of(site);
-    if (!kernel) return 0;
-    refusal *refused = LOAD(*find_refusal(kernel, reason));
-    if (!refused || strcmp(refused->reason, reason)) refused = add_refusal(kernel, reason);
+    refusal *refused = kernel ? refusal_for(kernel, reason) : NULL;
     if (refused) ADD(refused->calls, 1);
     return 0;
 }
@@ -153,35 +158,53 @@ PUBLIC int lw_enter(lw_site *site, double work) {
 
 enum { OWN_RECORD, OWN_STARTED }; /* places in lw_call.own */
 
-PUBLIC int lw_begin(lw_call *call, lw_site *site, const lw_span *spans, int count, long scratch_bytes) {
+/* `stack` is where the kernel's own frame ends. Returns 0 if there is no scratch memory. */
+static int begin_call(lw_call *call, lw_site *site, const lw_span *spans, int count, long scratch_bytes,
+                      const void *stack) {
     record *kernel = record_of(site);
     call->site = site;
     self.variant = process.variant < 0 ? site->variant : process.variant;
     self.grain = 0;
     call->scratch = scratch_bytes ? borrow_memory(FOR_KERNEL, scratch_bytes) : NULL;
-    if (scratch_bytes && !call->scratch) return lw_refuse(site, "out of memory");
+    if (scratch_bytes && !call->scratch) return 0;
     call->own[OWN_RECORD] = kernel;
     if (kernel) {
         KEEP_ERRNO;
         self.record = kernel;
-        if (site->checking) compare_if_due(call, spans, count, __builtin_dwarf_cfa());
+        if (site->checking) compare_if_due(call, spans, count, stack);
         call->own[OWN_STARTED] = (void *)(intptr_t)nanoseconds();
     }
     return 1;
 }
 
-PUBLIC int lw_end(lw_call *call) {
+/* Returns whether the results stand, rather than being undone for a comparison. */
+static int end_call(lw_call *call, long elapsed) {
     record *kernel = call->own[OWN_RECORD];
     int stands = 1;
     if (kernel) {
         KEEP_ERRNO;
-        long elapsed = nanoseconds() - (intptr_t)call->own[OWN_STARTED];
         if (self.comparison) stands = !hand_over_to_original(kernel, elapsed);
         if (stands && kernel->checking) depart();
-        ADD(kernel->ran.calls, 1);
-        ADD(kernel->ran.nanoseconds, elapsed);
         self.record = NULL;
     }
     return_memory(FOR_KERNEL, call->scratch);
     return stands;
+}
+
+/* In place of end_call, for a kernel that leaves the program's memory as it found it. */
+RARE static void cancel_call(lw_call *call) {
+    if (self.comparison && self.comparison->site == call->site) drop_comparison();
+    self.record = NULL;
+    return_memory(FOR_KERNEL, call->scratch);
+}
+
+PUBLIC int lw_begin(lw_call *call, lw_site *site, const lw_span *spans, int count, long scratch_bytes) {
+    return begin_call(call, site, spans, count, scratch_bytes, __builtin_dwarf_cfa()) || lw_refuse(site, "out of memory");
+}
+
+PUBLIC int lw_end(lw_call *call) {
+    record *kernel = call->own[OWN_RECORD];
+    long elapsed = kernel ? nanoseconds() - (intptr_t)call->own[OWN_STARTED] : 0;
+    if (kernel) ADD(kernel->ran.calls, 1), ADD(kernel->ran.nanoseconds, elapsed);
+    return end_call(call, elapsed);
 }

@@ -19,7 +19,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "loopwright.h"
+#include "device.h"
 
 #define PUBLIC __attribute__((weak, visibility("default")))
 #define RARE __attribute__((cold, noinline)) /* also keeps the run-time quick to compile */
@@ -54,13 +54,22 @@ typedef struct refusal {
     char reason[];
 } refusal;
 
+/* What a kernel has done on a device. */
+typedef struct {
+    const char *path, *device;
+    long calls, nanoseconds, library_calls, launches, bytes_to_device, bytes_from_device;
+    long kernel_nanoseconds, copy_nanoseconds, startup_nanoseconds;
+} tally;
+
 /* A kernel's history. It holds copies of the site's strings, whose library may be closed before the report. */
 typedef struct record {
     struct record *next;
     const char *name, *functions, *algorithms;
     int checking, variant;
     refusal *refusals;
-    struct { long calls, nanoseconds, library_calls, threads; } ran;
+    struct { long calls, nanoseconds, library_calls, threads; } ran; /* on the CPU */
+    tally offloaded;
+    const char *declined; /* why the device last left it to the CPU */
     struct {
         long calls, attempts, original_nanoseconds, optimized_nanoseconds;
         double most_work;
@@ -70,7 +79,7 @@ typedef struct record {
 } record;
 
 /* A thread may hold memory for each at once. */
-typedef enum { FOR_KERNEL, FOR_PRODUCT, FOR_COPIES, FOR_TABLES, FOR_VECTORS, PURPOSES } purpose;
+typedef enum { FOR_KERNEL, FOR_PRODUCT, FOR_COPIES, FOR_TABLES, FOR_VECTORS, FOR_INSPECTIONS, PURPOSES } purpose;
 typedef enum { UNTRIED, READY, MISSING, NO_ROOM } binding;
 
 static struct {

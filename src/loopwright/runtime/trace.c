@@ -91,26 +91,47 @@ RARE static void put_check(text *out, const record *kernel) {
     put(out, "}");
 }
 
-/* The row of the kernel itself, or of its original loops if `refused`. Those are counted but not timed. */
-RARE static void put_row(text *out, const record *kernel, const refusal *refused) {
+RARE static void put_heading(text *out, const record *kernel, const char *path, const char *reason, int is_original) {
     put(out, "{\"kernel\": ");
     put_string(out, kernel->name, strlen(kernel->name));
-    put_text(out, "path", refused ? "original" : "cpu");
-    if (refused) put_text(out, "reason", refused->reason);
+    put_text(out, "path", path);
+    if (reason) put_text(out, "reason", reason);
     put_words(out, "functions", kernel->functions);
-    put_words(out, "algorithms", refused ? "" : kernel->algorithms);
+    put_words(out, "algorithms", is_original ? "" : kernel->algorithms);
+}
+
+RARE static void put_device_row(text *out, const record *kernel) {
+    const tally *done = &kernel->offloaded;
+    put_heading(out, kernel, done->path, NULL, 0);
+    put(out, ", \"calls\": %ld", LOAD(done->calls));
+    put_real(out, "seconds", seconds_from(done->nanoseconds), 9);
+    put(out, ", \"devices\": 1, \"bytes_to_device\": %ld, \"bytes_from_device\": %ld", done->bytes_to_device,
+        done->bytes_from_device);
+    put(out, ", \"library_calls\": %ld, \"threads\": 1, \"launches\": %ld", done->library_calls, done->launches);
+    put_text(out, "device", done->device);
+    put_real(out, "kernel_seconds", seconds_from(done->kernel_nanoseconds), 9);
+    put_real(out, "copy_seconds", seconds_from(done->copy_nanoseconds), 9);
+    put_real(out, "startup_seconds", seconds_from(done->startup_nanoseconds), 9);
+    if (kernel->checking) put_check(out, kernel);
+    put(out, "}\n");
+}
+
+/* The row of the kernel on the CPU, or of its original loops if `refused`. Those are counted but not timed. */
+RARE static void put_row(text *out, const record *kernel, const refusal *refused) {
+    put_heading(out, kernel, refused ? "original" : "cpu", refused ? refused->reason : LOAD(kernel->declined), !!refused);
     put(out, ", \"calls\": %ld", refused ? LOAD(refused->calls) : LOAD(kernel->ran.calls));
     put_real(out, "seconds", refused ? 0 : seconds_from(LOAD(kernel->ran.nanoseconds)), 9);
     put(out, ", \"devices\": 0, \"bytes_to_device\": 0, \"bytes_from_device\": 0");
     put(out, ", \"library_calls\": %ld, \"threads\": %ld", refused ? 0 : LOAD(kernel->ran.library_calls),
         refused ? 1 : lw_max(LOAD(kernel->ran.threads), 1));
     if (!refused) put(out, ", \"variant\": %d", process.variant < 0 ? kernel->variant : process.variant);
-    if (kernel->checking && !refused) put_check(out, kernel);
+    if (kernel->checking && !refused && !LOAD(kernel->offloaded.calls)) put_check(out, kernel);
     put(out, "}\n");
 }
 
 RARE static void put_rows(text *out) {
     for (const record *kernel = process.first_record; kernel; kernel = kernel->next) {
+        if (LOAD(kernel->offloaded.calls)) put_device_row(out, kernel);
         if (LOAD(kernel->ran.calls)) put_row(out, kernel, NULL);
         for (const refusal *refused = kernel->refusals; refused; refused = refused->next)
             if (LOAD(refused->calls)) put_row(out, kernel, refused);
@@ -147,7 +168,7 @@ RARE static void say_verdict(const record *kernel) {
     const finding *worst = &kernel->check.worst;
     char line[512];
     text out = {line, 0, sizeof line};
-    if (!LOAD(kernel->ran.calls)) {
+    if (!LOAD(kernel->ran.calls) && !LOAD(kernel->offloaded.calls)) {
         for (const refusal *refused = kernel->refusals; refused && !out.length; refused = refused->next)
             if (LOAD(refused->calls)) put(&out, "ran as the original loops (%s)", refused->reason);
     } else if (worst->verdict == UNCHECKED) {

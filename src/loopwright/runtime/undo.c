@@ -28,8 +28,6 @@ PUBLIC void lw_save(const lw_span *spans, int count, char *copy) { exchange(span
 PUBLIC int lw_give_way(lw_call *call, const lw_span *spans, int count, char *copy, const char *reason) {
     KEEP_ERRNO;
     exchange(spans, count, copy, 1);
-    if (self.comparison && self.comparison->site == call->site) drop_comparison();
-    self.record = NULL;
-    return_memory(FOR_KERNEL, call->scratch);
+    cancel_call(call);
     return lw_refuse(call->site, reason);
 }

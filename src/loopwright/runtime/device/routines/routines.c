@@ -13,3 +13,5 @@ LW_DEVICE_ROUTINE(zgemm, long m, long n, long k, double _Complex alpha, lw_matri
 LW_DEVICE_ROUTINE(cgemm, long m, long n, long k, float _Complex alpha, lw_matrix a, lw_matrix b, lw_matrix c,
                   int conjugate_a, int conjugate_b);
 #pragma GCC diagnostic pop
+
+static void load_device_libraries(void) {}

@@ -1,0 +1,183 @@
+/* CUDA, through the driver's own interface: the device's primary context, which a program may share, and one stream. */
+
+static struct {
+    int (*start)(unsigned);
+    int (*count)(int *);
+    int (*get)(int *, int);
+    int (*name)(char *, int, int);
+    int (*attribute)(int *, int, int);
+    int (*memory)(size_t *, int);
+    int (*retain)(void **, int);
+    int (*push)(void *);
+    int (*pop)(void **);
+    int (*new_stream)(void **, unsigned);
+    int (*await_stream)(void *);
+    int (*load)(void **, const void *);
+    int (*find)(void **, void *, const char *);
+    int (*allocate)(char **, size_t);
+    int (*release)(char *);
+    int (*pin)(char **, size_t, unsigned);
+    int (*upload)(char *, const char *, size_t, void *);
+    int (*download)(char *, const char *, size_t, void *);
+    int (*copy)(char *, const char *, size_t, void *);
+    int (*fill)(char *, unsigned char, size_t, void *);
+    int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void *const *,
+                  void **);
+    int (*new_event)(void **, unsigned);
+    int (*mark)(void *, void *);
+    int (*await_event)(void *);
+    int (*between)(float *, void *, void *);
+    int (*describe)(int, const char **);
+    int (*begin_capture)(void *, int);
+    int (*end_capture)(void *, void **);
+    int (*instantiate)(void **, void *, unsigned long long);
+    int (*launch_graph)(void *, void *);
+    int (*drop_instance)(void *);
+    int (*drop_graph)(void *);
+    void *context, *stream;
+} cuda;
+
+static const char cuda_functions[] =
+    "cuInit\0cuDeviceGetCount\0cuDeviceGet\0cuDeviceGetName\0cuDeviceGetAttribute\0cuDeviceTotalMem_v2\0"
+    "cuDevicePrimaryCtxRetain\0cuCtxPushCurrent_v2\0cuCtxPopCurrent_v2\0cuStreamCreate\0cuStreamSynchronize\0"
+    "cuModuleLoadData\0cuModuleGetFunction\0cuMemAlloc_v2\0cuMemFree_v2\0cuMemHostAlloc\0cuMemcpyHtoDAsync_v2\0"
+    "cuMemcpyDtoHAsync_v2\0cuMemcpyDtoDAsync_v2\0cuMemsetD8Async\0cuLaunchKernel\0cuEventCreate\0cuEventRecord\0"
+    "cuEventSynchronize\0cuEventElapsedTime\0cuGetErrorString\0cuStreamBeginCapture_v2\0cuStreamEndCapture\0"
+    "cuGraphInstantiateWithFlags\0cuGraphLaunch\0cuGraphExecDestroy\0cuGraphDestroy\0";
+
+enum { CUDA_NO_DEVICE = 100, CUDA_MULTIPROCESSORS = 16, CUDA_FLOATS_FOR_A_DOUBLE = 87 };
+enum { CUDA_NON_BLOCKING = 1, CUDA_UNTIMED = 2, CUDA_RELAXED_CAPTURE = 2 };
+
+FOR_ROUTINES void *cuda_stream(void) { return cuda.stream; }
+
+RARE static const char *cuda_describe(int error) {
+    const char *words = NULL;
+    cuda.describe(error, &words);
+    return words ? words : "unknown error";
+}
+
+RARE static void cuda_attach(int is_attaching) {
+    if (is_attaching) cuda.push(cuda.context);
+    else cuda.pop(&(void *){NULL});
+}
+
+RARE static long cuda_attribute(int card, int attribute) {
+    int value = 1;
+    cuda.attribute(&value, attribute, card);
+    return value;
+}
+
+RARE static void cuda_open(device *on) {
+    if (!bind_functions(open_library("libcuda.so.1", 0), cuda_functions, &cuda)) {
+        on->problem = no_driver;
+        return;
+    }
+    int count = 0, card = 0, number = 0, error = cuda.start(0);
+    if (!error) error = cuda.count(&count);
+    for (; !error && number < count; number++) { /* the driver lists the fastest first */
+        if (!(error = cuda.get(&card, number))) error = cuda.name(on->name, sizeof on->name - 1, card);
+        if (!device_choice || is_chosen_device(number, on->name)) break;
+    }
+    if (error == CUDA_NO_DEVICE || (!error && number == count)) {
+        on->problem = count ? no_such_device : no_device;
+        return;
+    }
+    size_t memory = 0;
+    if (!error) error = cuda.memory(&memory, card);
+    if (!error) error = cuda.retain(&cuda.context, card);
+    if (!error) {
+        cuda_attach(1);
+        error = cuda.new_stream(&cuda.stream, CUDA_NON_BLOCKING);
+        cuda_attach(0);
+    }
+    if (error) {
+        snprintf(on->message, sizeof on->message, "the device does not start: %s", cuda_describe(error));
+        on->problem = on->message;
+        return;
+    }
+    on->offers = LW_NEEDS_FLOAT | LW_NEEDS_DOUBLE;
+    on->units = cuda_attribute(card, CUDA_MULTIPROCESSORS);
+    on->double_slowness = cuda_attribute(card, CUDA_FLOATS_FOR_A_DOUBLE);
+    on->most_threads = LW_GROUP;
+    on->memory = on->largest_buffer = (long)memory;
+}
+
+RARE static int cuda_load(const device *on, loaded_module *module) {
+    (void)on;
+    return cuda.load(&module->handle, module->image);
+}
+
+RARE static int cuda_find(loaded_function *function) {
+    function->most_threads = LW_GROUP;
+    return cuda.find(&function->handle, function->module->handle, function->name);
+}
+
+RARE static char *cuda_allocate(long bytes) {
+    char *at;
+    return cuda.allocate(&at, (size_t)bytes) ? NULL : at;
+}
+
+RARE static void cuda_release(char *at) { cuda.release(at); }
+
+RARE static char *cuda_pin(long bytes) {
+    char *host;
+    return cuda.pin(&host, (size_t)bytes, 0) ? NULL : host;
+}
+
+RARE static int cuda_upload(char *at, const char *pinned, long bytes) {
+    return cuda.upload(at, pinned, (size_t)bytes, cuda.stream);
+}
+
+RARE static int cuda_download(char *pinned, const char *at, long bytes) {
+    return cuda.download(pinned, at, (size_t)bytes, cuda.stream);
+}
+
+RARE static int cuda_copy(char *to, const char *from, long bytes) {
+    return cuda.copy(to, from, (size_t)bytes, cuda.stream);
+}
+
+RARE static int cuda_fill(char *at, int value, long bytes) {
+    return cuda.fill(at, (unsigned char)value, (size_t)bytes, cuda.stream);
+}
+
+RARE static int cuda_launch(const loaded_function *function, const char *parameters, const lw_grid *grid,
+                            void *const *arguments) {
+    (void)parameters;
+    return cuda.launch(function->handle, (unsigned)grid->groups[0], (unsigned)grid->groups[1],
+                       (unsigned)grid->groups[2], (unsigned)grid->threads[0], (unsigned)grid->threads[1],
+                       (unsigned)grid->threads[2], 0, cuda.stream, arguments, NULL);
+}
+
+RARE static int cuda_mark(void **event, int is_timed) {
+    int error = *event ? 0 : cuda.new_event(event, is_timed ? 0 : CUDA_UNTIMED);
+    return error ? error : cuda.mark(*event, cuda.stream);
+}
+
+RARE static int cuda_await(void *event) { return event ? cuda.await_event(event) : cuda.await_stream(cuda.stream); }
+
+RARE static long cuda_between(void *earlier, void *later) {
+    float milliseconds;
+    return cuda.between(&milliseconds, earlier, later) ? 0 : (long)(milliseconds * 1e6);
+}
+
+RARE static int cuda_record(void) { return cuda.begin_capture(cuda.stream, CUDA_RELAXED_CAPTURE); }
+
+/* A graph that cannot be built is no error, since nothing in it has run. */
+RARE static int cuda_replay(long times, long *done) {
+    void *graph = NULL, *instance = NULL;
+    int error = 0;
+    if (!cuda.end_capture(cuda.stream, &graph) && times && !cuda.instantiate(&instance, graph, 0)) {
+        while (*done < times && !(error = cuda.launch_graph(instance, cuda.stream))) ++*done;
+        cuda.drop_instance(instance);
+    }
+    if (graph) cuda.drop_graph(graph);
+    return error;
+}
+
+static const back_end cuda_back_end = {
+    .path = "cuda", .open = cuda_open, .attach = cuda_attach, .load = cuda_load, .find = cuda_find,
+    .allocate = cuda_allocate, .release = cuda_release, .pin = cuda_pin, .upload = cuda_upload,
+    .download = cuda_download, .copy = cuda_copy, .fill = cuda_fill, .launch = cuda_launch, .mark = cuda_mark,
+    .await = cuda_await, .between = cuda_between, .describe = cuda_describe, .record = cuda_record,
+    .replay = cuda_replay,
+};

@@ -1,0 +1,156 @@
+/* The mirrors that a thread's hold keeps. They do not overlap, and each is whole: it is current but for the host's touches. */
+
+#define MOST_HELD 128
+#define LEAST_HELD 256             /* bytes: less may be a scalar, whose uses the host does not announce */
+#define LARGEST_TOUCH (256L << 10) /* that is copied by itself */
+
+PUBLIC int lw_held;
+
+void *__asan_get_current_fake_stack(void) __attribute__((weak));
+void *__asan_addr_is_in_fake_stack(void *stack, void *address, void **first, void **end) __attribute__((weak));
+
+/* What is on the stack may end, or be written, without a word. */
+RARE static int may_be_held(addresses area) {
+    if (holder.mirror_count >= MOST_HELD || size_of(area) < LEAST_HELD) return 0;
+    if (meet(area, (addresses){self.stack.low, self.stack.high})) return 0;
+    void *fake = __asan_get_current_fake_stack ? __asan_get_current_fake_stack() : NULL;
+    return !fake || !__asan_addr_is_in_fake_stack(fake, (void *)(area.first + (uintptr_t)size_of(area) / 2), NULL, NULL);
+}
+
+/* Of `area`: the bytes that are held, or those in mirrors that the device has written. */
+RARE static long held_bytes(addresses area, int only_unsaved) {
+    long bytes = 0;
+    for (const mirror *copy = holder.mirrors; copy; copy = copy->next)
+        bytes += size_of(common_part(area, only_unsaved ? hull_of_writes(&copy->writes) : copy->area));
+    return bytes;
+}
+
+/* ---- What inspectors saw. It stands until any mirror that one has read is written or dropped. ---- */
+
+#define MOST_INSPECTIONS 32
+#define INSPECTION_WORDS 62
+
+typedef struct inspection {
+    const lw_site *site;
+    long *pending; /* the caller's `seen`, until the kernel begins */
+    int keys, count;
+    long words[INSPECTION_WORDS]; /* the key, and then what was seen */
+} inspection;
+
+RARE static void forget_inspections(int only_pending) {
+    for (int n = 0; holder.inspections && n < MOST_INSPECTIONS; n++)
+        if (holder.inspections[n].pending || !only_pending) holder.inspections[n] = (inspection){0};
+}
+
+RARE static void note_change(const mirror *copy, addresses area) {
+    if (meet(copy->inspected, area)) forget_inspections(0);
+}
+
+RARE static void keep_inspections(void) {
+    for (int n = 0; holder.inspections && n < MOST_INSPECTIONS; n++) {
+        inspection *made = &holder.inspections[n];
+        if (made->pending) memcpy(made->words + made->keys, made->pending, (size_t)made->count * sizeof(long));
+        made->pending = NULL;
+    }
+}
+
+/* ---- Bringing back and dropping ---- */
+
+RARE static void hold_mirror(mirror *copy) {
+    copy->next = holder.mirrors;
+    holder.mirrors = copy;
+    holder.device = running.device;
+    holder.mirror_count++;
+    ADD(lw_held, 1);
+}
+
+RARE static void discard_held(mirror **link) {
+    note_change(*link, (*link)->area);
+    free_mirror(link);
+    holder.mirror_count--;
+    ADD(lw_held, -1);
+}
+
+/* Makes `area` current on the host. The trace charges the kernel that wrote it. */
+RARE static void bring_back(mirror *copy, addresses area) {
+    if (!meet(area, hull_of_writes(&copy->writes))) return;
+    enter_device(holder.device);
+    tally *usual = running.tally;
+    long started = nanoseconds();
+    running.tally = copy->writer;
+    upload_touches(copy);
+    if (covers(area, hull_of_writes(&copy->writes))) {
+        prepare_pages(copy);
+        fetch_writes(copy, area);
+        copy->writes = (writes){0};
+    } else {
+        fetch_part(copy, area);
+    }
+    if (running.failure) stop_for_lost_results();
+    if (usual == &running.untraced) running.tally->nanoseconds += nanoseconds() - started;
+    running.tally = usual;
+    leave_device();
+}
+
+RARE static void release_held(mirror **link) {
+    enter_device(holder.device);
+    bring_back(*link, (*link)->area);
+    discard_held(link);
+    leave_device();
+}
+
+RARE static void bring_all_back(void) {
+    KEEP_ERRNO;
+    for (mirror *copy = holder.mirrors; copy; copy = copy->next) bring_back(copy, copy->area);
+}
+
+RARE static void release_all_held(void) {
+    KEEP_ERRNO;
+    if (!holder.mirrors) return;
+    enter_device(holder.device);
+    while (holder.mirrors) release_held(&holder.mirrors);
+    if (holder.visits == 1) tidy_pool();
+    leave_device();
+}
+
+/* ---- The host's uses: a few bytes travel by themselves, and many take the whole mirror along ---- */
+
+/* Returns 0 if the mirror has gone. */
+RARE static int touch_held(mirror **link, addresses area, int may_write) {
+    KEEP_ERRNO;
+    mirror *copy = *link;
+    touch *same = NULL;
+    if (may_write) note_change(copy, area);
+    for (touch *old = copy->touches; old < copy->touches + copy->touch_count; old++)
+        if (covers(old->area, area)) {
+            if (old->may_write || !may_write) return 1;
+            if (covers(area, old->area)) same = old;
+        }
+    if (same) return same->may_write = 1;
+    if (!may_write && !meet(area, hull_of_writes(&copy->writes))) return 1;
+    if (copy->touch_count < MOST_TOUCHES && size_of(area) <= lw_min(LARGEST_TOUCH, size_of(copy->area) / 2)) {
+        bring_back(copy, area);
+        copy->touches[copy->touch_count++] = (touch){area, may_write};
+        return 1;
+    }
+    if (may_write) release_held(link);
+    else bring_back(copy, copy->area);
+    return !may_write;
+}
+
+static void announce_use(addresses area, int may_write) {
+    for (mirror **link = &holder.mirrors; *link;)
+        if (!meet(area, (*link)->area) || touch_held(link, common_part(area, (*link)->area), may_write))
+            link = &(*link)->next;
+}
+
+/* Rows are never held, and are gathered from the program's memory. */
+RARE static void announce_rows(const lw_span *span) {
+    for (mirror **link = &holder.mirrors; *link;) {
+        lw_span held = {.first = (const char *)(*link)->area.first, .end = (const char *)(*link)->area.end};
+        int is_met = lw_overlap(span, &held);
+        if (is_met) bring_back(*link, (*link)->area);
+        if (is_met && span->written) release_held(link);
+        else link = &(*link)->next;
+    }
+}

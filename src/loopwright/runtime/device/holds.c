@@ -1,0 +1,118 @@
+/* The calls of holds.h, and lw_recall.
+ *
+ * A thread has a state and no stack of them, so a jump out of a paused hold simply leaves it outside.
+ */
+
+#define LEAST_COPY_ON_DEVICE 4096
+
+PUBLIC int lw_holds;
+
+static int may_use_device(void) {
+    if (process_objection()) return 0;
+    for (int target = 0; target < COUNT(devices); target++)
+        if (holder.has_opened >> target & 1 && !device_objection(&devices[target])) return 1;
+    return !holder.has_opened || holder.mirrors;
+}
+
+RARE static void end_hold(void) {
+    KEEP_ERRNO;
+    release_all_held();
+    return_memory(FOR_INSPECTIONS, holder.inspections);
+    holder.inspections = NULL;
+}
+
+static int change_state(int state) {
+    int before = holder.state ? holder.state : OUTSIDE;
+    if (state == OUTSIDE && (holder.mirrors || holder.inspections)) end_hold();
+    if (state == LOOKING && holder.mirrors) bring_all_back();
+    if (state == OUTSIDE) holder.rent = 0;
+    holder.state = state;
+    int is_counted = state != OUTSIDE && (holder.is_counted || may_use_device());
+    if (is_counted != holder.is_counted) ADD(lw_holds, is_counted - holder.is_counted);
+    holder.is_counted = is_counted;
+    return before;
+}
+
+/* Code that runs in a pause was not prepared for the hold, and may have been reached by exit() or a jump. */
+PUBLIC int lw_hold(void) {
+    if (holder.state != HOLDING && holder.mirrors) release_all_held();
+    return change_state(HOLDING);
+}
+
+PUBLIC int lw_pause(int may_write) { return change_state(may_write || holder.state <= OUTSIDE ? OUTSIDE : LOOKING); }
+
+PUBLIC void lw_restore(int state) { change_state(state); }
+
+PUBLIC void lw_touch(const volatile void *first, unsigned long bytes, int may_write) {
+    announce_use(extent_of((const void *)first, bytes), may_write);
+}
+
+/* ---- memcpy and memset ---- */
+
+static lw_array bytes_as_array(const void *first, unsigned long bytes, int is_filled) {
+    lw_range all = {0, (long)bytes - 1};
+    return (lw_array){.span = lw_span_of("", first, all, 1, LW_INTEGER, is_filled), .base = first, .reads = !is_filled,
+                      .writes = all, .axes = is_filled, .filled = {{1, all}}};
+}
+
+/* Runs as a kernel would. `from` is null for a fill. Returns 0 having done nothing. */
+RARE static int writes_on_device(void *to, const void *from, int value, unsigned long bytes) {
+    KEEP_ERRNO;
+    addresses target = extent_of(to, bytes), source = from ? extent_of(from, bytes) : (addresses){0, 0};
+    if (holder.state != HOLDING || bytes < LEAST_COPY_ON_DEVICE || meet(target, source) || !may_be_held(target)) return 0;
+    long half = (long)bytes / 2;
+    int is_target_held = held_bytes(target, 0) > half;
+    if (from ? held_bytes(source, !is_target_held) <= half : !is_target_held) return 0;
+    lw_array arrays[] = {bytes_as_array(to, bytes, 1), bytes_as_array(from, bytes, 0)};
+    enter_device(holder.device);
+    running.tally = holder.mirrors->writer;
+    for (const mirror *copy = holder.mirrors; copy; copy = copy->next)
+        if (meet(copy->area, from ? source : target)) running.tally = copy->writer;
+    int is_placed = !running.failure && !place_arrays(arrays, from ? 2 : 1, 1, 0, NULL);
+    if (is_placed) {
+        if (from) copy_on_device(arrays[0].at, arrays[1].at, (long)bytes);
+        else (void)ASK(fill, arrays[0].at, value, (long)bytes);
+        bring_results_back();
+        if (running.failure) stop_for_lost_results();
+        free_own_mirrors();
+    }
+    leave_device();
+    return is_placed;
+}
+
+PUBLIC void *lw_held_copy(void *to, const void *from, unsigned long bytes) {
+    if (holder.mirrors && writes_on_device(to, from, 0, bytes)) return to;
+    lw_touch(from, bytes, 0);
+    lw_touch(to, bytes, 1);
+    return memmove(to, from, bytes);
+}
+
+PUBLIC void *lw_held_fill(void *to, int value, unsigned long bytes) {
+    if (holder.mirrors && writes_on_device(to, NULL, value, bytes)) return to;
+    lw_touch(to, bytes, 1);
+    return memset(to, value, bytes);
+}
+
+/* ---- Inspectors ---- */
+
+PUBLIC RARE int lw_recall(const lw_offer *offer, const long *key, int keys, long *seen, int count) {
+    size_t key_bytes = (size_t)keys * sizeof *key;
+    if (keeps_data(offer) && !holder.inspections &&
+        (holder.inspections = borrow_memory(FOR_INSPECTIONS, MOST_INSPECTIONS * sizeof(inspection))))
+        forget_inspections(0);
+    inspection *vacant = NULL;
+    for (int n = 0; keeps_data(offer) && holder.inspections && n < MOST_INSPECTIONS; n++) {
+        inspection *made = &holder.inspections[n];
+        if (!made->site) vacant = made;
+        if (made->site != offer->site || made->pending || made->keys != keys || made->count != count) continue;
+        if (keys && memcmp(made->words, key, key_bytes)) continue;
+        memcpy(seen, made->words + keys, (size_t)count * sizeof *seen);
+        return 1;
+    }
+    bring_all_back();
+    if (vacant && keys + count <= INSPECTION_WORDS) {
+        *vacant = (inspection){offer->site, seen, keys, count, {0}};
+        if (keys) memcpy(vacant->words, key, key_bytes);
+    }
+    return 0;
+}

@@ -1,0 +1,288 @@
+/* OpenCL 1.2, with one queue. An address is a buffer's number, above an offset that may be negative. */
+
+#define OFFSET_BITS 50
+#define OFFSET_BIAS (1L << (OFFSET_BITS - 1))
+#define LONGEST_QUEUE 4096 /* of launches; drivers let it grow until memory runs out */
+
+typedef int cl_query(void *, unsigned, size_t, void *, size_t *);
+
+static struct {
+    int (*platforms)(unsigned, void **, unsigned *);
+    int (*devices)(void *, uint64_t, unsigned, void **, unsigned *);
+    cl_query *about_device, *about_program, *about_event;
+    void *(*new_context)(const intptr_t *, unsigned, void **, void *, void *, int *);
+    void *(*new_queue)(void *, void *, uint64_t, int *);
+    void *(*from_source)(void *, unsigned, const char **, const size_t *, int *);
+    void *(*from_binary)(void *, unsigned, void **, const size_t *, const char **, int *, int *);
+    int (*build)(void *, unsigned, void **, const char *, void *, void *);
+    int (*about_build)(void *, void *, unsigned, size_t, void *, size_t *);
+    int (*drop_program)(void *);
+    void *(*new_kernel)(void *, const char *, int *);
+    int (*about_groups)(void *, void *, unsigned, size_t, void *, size_t *);
+    int (*set_argument)(void *, unsigned, size_t, const void *);
+    int (*launch)(void *, void *, unsigned, const size_t *, const size_t *, const size_t *, unsigned, void *, void *);
+    void *(*new_buffer)(void *, uint64_t, size_t, void *, int *);
+    int (*drop_buffer)(void *);
+    int (*upload)(void *, void *, unsigned, size_t, size_t, const void *, unsigned, void *, void *);
+    int (*download)(void *, void *, unsigned, size_t, size_t, void *, unsigned, void *, void *);
+    int (*copy)(void *, void *, void *, size_t, size_t, size_t, unsigned, void *, void *);
+    int (*fill)(void *, void *, const void *, size_t, size_t, size_t, unsigned, void *, void *);
+    char *(*map)(void *, void *, unsigned, uint64_t, size_t, size_t, unsigned, void *, void *, int *);
+    int (*unmap)(void *, void *, void *, unsigned, void *, void *);
+    int (*mark)(void *, unsigned, void *, void **);
+    int (*await_events)(unsigned, void **);
+    int (*drop_event)(void *);
+    int (*flush)(void *);
+    int (*finish)(void *);
+    void *card, *context, *queue;
+    void **buffers; /* by number; the first stays null */
+    int queued;
+} opencl;
+
+static const char opencl_functions[] =
+    "clGetPlatformIDs\0clGetDeviceIDs\0clGetDeviceInfo\0clGetProgramInfo\0clGetEventProfilingInfo\0clCreateContext\0"
+    "clCreateCommandQueue\0clCreateProgramWithSource\0clCreateProgramWithBinary\0clBuildProgram\0"
+    "clGetProgramBuildInfo\0clReleaseProgram\0clCreateKernel\0clGetKernelWorkGroupInfo\0clSetKernelArg\0"
+    "clEnqueueNDRangeKernel\0clCreateBuffer\0clReleaseMemObject\0clEnqueueWriteBuffer\0clEnqueueReadBuffer\0"
+    "clEnqueueCopyBuffer\0clEnqueueFillBuffer\0clEnqueueMapBuffer\0clEnqueueUnmapMemObject\0"
+    "clEnqueueMarkerWithWaitList\0clWaitForEvents\0clReleaseEvent\0clFlush\0clFinish\0";
+
+enum {
+    CL_DEVICE_TYPE = 0x1000, CL_UNITS = 0x1002, CL_LARGEST_GROUP = 0x1004, CL_LARGEST_BUFFER = 0x1010,
+    CL_FLOAT_FEATURES = 0x101b, CL_MEMORY = 0x101f, CL_DEVICE_NAME = 0x102b, CL_DRIVER_VERSION = 0x102d,
+    CL_DEVICE_VERSION = 0x102f, CL_DOUBLE_FEATURES = 0x1032, CL_SHARES_MEMORY = 0x1035, CL_BINARY_SIZES = 0x1165,
+    CL_BINARIES = 0x1166, CL_BUILD_LOG = 0x1183, CL_KERNEL_GROUP = 0x11b0, CL_ENDED = 0x1283
+};
+enum { CL_CPU = 2, CL_GPU = 4, CL_PROFILING = 2, CL_READ_WRITE = 1, CL_ON_HOST = 16, CL_MAP_READ = 1, CL_MAP_WRITE = 2 };
+enum { CL_AS_IN_C = 7 /* subnormal numbers, infinities, rounding to nearest */, CL_EXACT_DIVISION = 1 << 7 };
+
+/* ---- Devices ---- */
+
+RARE static const char *opencl_describe(int error) {
+    static __thread char words[24];
+    snprintf(words, sizeof words, "OpenCL error %d", error);
+    return words;
+}
+
+/* Numbers have 4 or 8 bytes, and the machines that have OpenCL put the lowest first. */
+RARE static long opencl_number(void *card, unsigned query) {
+    long value = 0;
+    opencl.about_device(card, query, sizeof value, &value, NULL);
+    return value;
+}
+
+RARE static void opencl_words(void *card, unsigned query, char *words, size_t room) {
+    char whole[1024] = "";
+    opencl.about_device(card, query, sizeof whole - 1, whole, NULL);
+    snprintf(words, room, "%.*s", (int)room - 1, whole);
+}
+
+/* GPUs come first, and among them those with memory of their own. */
+RARE static long opencl_merit(void *card) {
+    long rank = opencl_number(card, CL_DEVICE_TYPE) & CL_GPU ? 2 + !opencl_number(card, CL_SHARES_MEMORY) : 1;
+    return rank << 32 | opencl_number(card, CL_UNITS);
+}
+
+RARE static const char *opencl_choose(device *on) {
+    void *platforms[16], *cards[64];
+    unsigned platform_count = 0, count;
+    long number = 0, best = 0;
+    if (opencl.platforms(COUNT(platforms), platforms, &platform_count)) return no_device;
+    for (long p = 0; p < lw_min(platform_count, COUNT(platforms)); p++) {
+        if (opencl.devices(platforms[p], 0xffffffff, COUNT(cards), cards, &count)) continue;
+        for (long n = 0; n < lw_min(count, COUNT(cards)); n++, number++) {
+            opencl_words(cards[n], CL_DEVICE_NAME, on->name, sizeof on->name);
+            long merit = !device_choice || is_chosen_device(number, on->name) ? opencl_merit(cards[n]) : 0;
+            if (merit > best) best = merit, opencl.card = cards[n];
+        }
+    }
+    return best ? NULL : number ? no_such_device : no_device;
+}
+
+RARE static void opencl_open(device *on) {
+    int error = 0, is_bound = bind_functions(open_library("libOpenCL.so.1", 0), opencl_functions, &opencl);
+    if ((on->problem = is_bound ? opencl_choose(on) : no_driver)) return;
+    void *card = opencl.card;
+    opencl_words(card, CL_DEVICE_NAME, on->name, sizeof on->name);
+    on->is_processor = (opencl_number(card, CL_DEVICE_TYPE) & (CL_CPU | CL_GPU)) == CL_CPU;
+    if (!(~opencl_number(card, CL_FLOAT_FEATURES) & (CL_AS_IN_C | CL_EXACT_DIVISION))) on->offers |= LW_NEEDS_FLOAT;
+    if (!(~opencl_number(card, CL_DOUBLE_FEATURES) & CL_AS_IN_C)) on->offers |= LW_NEEDS_DOUBLE;
+    on->units = opencl_number(card, CL_UNITS);
+    on->double_slowness = 2; /* OpenCL does not tell */
+    on->most_threads = opencl_number(card, CL_LARGEST_GROUP);
+    on->memory = opencl_number(card, CL_MEMORY);
+    on->largest_buffer = opencl_number(card, CL_LARGEST_BUFFER);
+    opencl.buffers = map_memory(2 * MOST_BUFFERS * sizeof(void *));
+    if (opencl.buffers) opencl.context = opencl.new_context(NULL, 1, &card, NULL, NULL, &error);
+    if (opencl.context) opencl.queue = opencl.new_queue(opencl.context, card, process.trace ? CL_PROFILING : 0, &error);
+    if (opencl.queue) return;
+    snprintf(on->message, sizeof on->message, "the device does not start: %s", opencl_describe(error));
+    on->problem = on->message;
+}
+
+RARE static void opencl_attach(int is_attaching) {
+    if (!is_attaching) opencl.flush(opencl.queue);
+}
+
+/* ---- Programs ---- */
+
+RARE static digest opencl_key(const loaded_module *module, const char *options) {
+    static const unsigned queries[] = {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION};
+    digest key = digested(digested((digest){{0}}, module->image, module->length), options, (long)strlen(options));
+    for (int i = 0; i < COUNT(queries); i++) {
+        char words[1024];
+        opencl_words(opencl.card, queries[i], words, sizeof words);
+        key = digested(key, words, (long)strlen(words));
+    }
+    return key;
+}
+
+RARE static void *opencl_cached(digest key, const char *options) {
+    cached_program *entry = read_cached_program(key);
+    if (!entry) return NULL;
+    const char *binary = entry->binary;
+    void *program = opencl.from_binary(opencl.context, 1, &opencl.card, &(size_t){(size_t)entry->length}, &binary, NULL, NULL);
+    unmap_memory(entry);
+    if (!program || !opencl.build(program, 1, &opencl.card, options, NULL, NULL)) return program;
+    opencl.drop_program(program);
+    return NULL;
+}
+
+RARE static void opencl_cache(digest key, void *program) {
+    size_t length = 0;
+    opencl.about_program(program, CL_BINARY_SIZES, sizeof length, &length, NULL);
+    cached_program *entry = length ? map_memory((long)(sizeof *entry + length)) : NULL;
+    if (!entry) return;
+    char *binary = entry->binary;
+    entry->key = key;
+    entry->length = (long)length;
+    if (!opencl.about_program(program, CL_BINARIES, sizeof binary, &binary, NULL)) write_cached_program(entry);
+    unmap_memory(entry);
+}
+
+RARE static void opencl_read_log(loaded_module *module, void *program) {
+    size_t length = 0;
+    opencl.about_build(program, opencl.card, CL_BUILD_LOG, 0, NULL, &length);
+    char *log = map_memory((long)length + 1);
+    if (log && !opencl.about_build(program, opencl.card, CL_BUILD_LOG, length, log, NULL))
+        snprintf(module->log, sizeof module->log, "%.*s", (int)strcspn(log, "\n"), log);
+    unmap_memory(log);
+}
+
+RARE static int opencl_load(const device *on, loaded_module *module) {
+    const char *options = on->offers & LW_NEEDS_FLOAT ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
+                                                      : "-w -cl-std=CL1.2";
+    digest key = opencl_key(module, options);
+    if ((module->handle = opencl_cached(key, options))) return 0;
+    int error = 0;
+    void *program = opencl.from_source(opencl.context, 1, &module->image, &(size_t){(size_t)module->length}, &error);
+    if (!program) return error;
+    if ((error = opencl.build(program, 1, &opencl.card, options, NULL, NULL))) opencl_read_log(module, program);
+    else opencl_cache(key, module->handle = program);
+    return error;
+}
+
+RARE static int opencl_find(loaded_function *function) {
+    int error = 0;
+    if (!(function->handle = opencl.new_kernel(function->module->handle, function->name, &error))) return error;
+    return opencl.about_groups(function->handle, opencl.card, CL_KERNEL_GROUP, sizeof(size_t), &function->most_threads, NULL);
+}
+
+/* ---- Memory ---- */
+
+static void **buffer_at(const char *at) { return &opencl.buffers[((uintptr_t)at >> OFFSET_BITS) % (2 * MOST_BUFFERS)]; }
+static size_t offset_at(const char *at) { return ((uintptr_t)at & (2 * OFFSET_BIAS - 1)) - OFFSET_BIAS; }
+
+RARE static char *opencl_allocate(long bytes) {
+    uintptr_t number = 1;
+    while (opencl.buffers[number]) number++;
+    opencl.buffers[number] = opencl.new_buffer(opencl.context, CL_READ_WRITE, (size_t)bytes, NULL, NULL);
+    return opencl.buffers[number] ? (char *)(number << OFFSET_BITS | OFFSET_BIAS) : NULL;
+}
+
+RARE static void opencl_release(char *at) {
+    opencl.drop_buffer(*buffer_at(at));
+    *buffer_at(at) = NULL;
+}
+
+RARE static char *opencl_pin(long bytes) {
+    void *buffer = opencl.new_buffer(opencl.context, CL_READ_WRITE | CL_ON_HOST, (size_t)bytes, NULL, NULL);
+    if (!buffer) return NULL;
+    return opencl.map(opencl.queue, buffer, 1, CL_MAP_READ | CL_MAP_WRITE, 0, (size_t)bytes, 0, NULL, NULL, NULL);
+}
+
+RARE static int opencl_upload(char *at, const char *pinned, long bytes) {
+    return opencl.upload(opencl.queue, *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
+}
+
+RARE static int opencl_download(char *pinned, const char *at, long bytes) {
+    return opencl.download(opencl.queue, *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
+}
+
+RARE static int opencl_copy(char *to, const char *from, long bytes) {
+    return opencl.copy(opencl.queue, *buffer_at(from), *buffer_at(to), offset_at(from), offset_at(to), (size_t)bytes, 0,
+                       NULL, NULL);
+}
+
+RARE static int opencl_fill(char *at, int value, long bytes) {
+    return opencl.fill(opencl.queue, *buffer_at(at), &(char){(char)value}, 1, offset_at(at), (size_t)bytes, 0, NULL, NULL);
+}
+
+RARE static int opencl_map(char **host, const char *at, long bytes, int for_writing) {
+    int error = 0;
+    *host = opencl.map(opencl.queue, *buffer_at(at), 1, for_writing ? CL_MAP_WRITE : CL_MAP_READ, offset_at(at),
+                       (size_t)bytes, 0, NULL, NULL, &error);
+    return error;
+}
+
+RARE static int opencl_unmap(char *host, const char *at) {
+    return opencl.unmap(opencl.queue, *buffer_at(at), host, 0, NULL, NULL);
+}
+
+/* ---- The queue ---- */
+
+RARE static int opencl_await(void *event) {
+    if (event) return opencl.await_events(1, &event);
+    opencl.queued = 0;
+    return opencl.finish(opencl.queue);
+}
+
+RARE static int opencl_launch(const loaded_function *function, const char *parameters, const lw_grid *grid,
+                              void *const *arguments) {
+    int error = ++opencl.queued > LONGEST_QUEUE ? opencl_await(NULL) : 0;
+    for (unsigned place = 0; *parameters && !error; parameters++, arguments++) {
+        if (*parameters == 'p') {
+            const char *at = *(const char *const *)*arguments;
+            error = opencl.set_argument(function->handle, place++, sizeof(void *), buffer_at(at));
+            if (!error) error = opencl.set_argument(function->handle, place++, 8, &(uint64_t){at ? offset_at(at) : 0});
+        } else {
+            size_t size = *parameters == 'z' ? 16 : (size_t)(*parameters - '0');
+            error = opencl.set_argument(function->handle, place++, size, *arguments);
+        }
+    }
+    size_t all[3], group[3];
+    for (int i = 0; i < 3; i++) all[i] = (size_t)grid->groups[i] * (group[i] = (size_t)grid->threads[i]);
+    return error ? error : opencl.launch(opencl.queue, function->handle, 3, NULL, all, group, 0, NULL, NULL);
+}
+
+RARE static int opencl_mark(void **event, int is_timed) {
+    (void)is_timed;
+    if (*event) opencl.drop_event(*event);
+    *event = NULL;
+    int error = opencl.mark(opencl.queue, 0, NULL, event);
+    return error ? error : opencl.flush(opencl.queue);
+}
+
+RARE static long opencl_between(void *earlier, void *later) {
+    long start, stop;
+    if (opencl.about_event(earlier, CL_ENDED, sizeof start, &start, NULL)) return 0;
+    return opencl.about_event(later, CL_ENDED, sizeof stop, &stop, NULL) ? 0 : lw_max(stop - start, 0);
+}
+
+static const back_end opencl_back_end = {
+    .path = "opencl", .open = opencl_open, .attach = opencl_attach, .load = opencl_load, .find = opencl_find,
+    .allocate = opencl_allocate, .release = opencl_release, .pin = opencl_pin, .upload = opencl_upload,
+    .download = opencl_download, .copy = opencl_copy, .fill = opencl_fill, .launch = opencl_launch,
+    .mark = opencl_mark, .await = opencl_await, .between = opencl_between, .describe = opencl_describe,
+    .map = opencl_map, .unmap = opencl_unmap,
+};

@@ -1,0 +1,150 @@
+/* Copies between host and device. They pass through a ring of pinned slots, which threads fill or empty while the device
+ * moves the others. */
+
+#define SLOT_BYTES (4L << 20)
+#define MASK_BYTES (1L << 20)      /* pinned after the slots, and on the device: see changes.cl */
+#define TRAY_BYTES (64L << 10)     /* on the device: the small arrays of one kernel, which travel together */
+#define THREAD_SHARE (128L << 10)  /* the least that is worth a thread */
+#define SHARE_UNIT 4096
+
+/* Sanitizers watch memcpy, and would report what spans cover between and beyond the program's objects. */
+static void copy_bytes(char *to, const char *from, long bytes) {
+#ifdef __x86_64__
+    if (bytes >= 256) {
+        __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+        return;
+    }
+#endif
+    copy_unwatched(to, from, bytes);
+}
+
+static long size_of(addresses area) { return area.end > area.first ? (long)(area.end - area.first) : 0; }
+
+/* Moves `part` between the host's memory and `staged`, which has a place for each of its bytes. */
+typedef void mover(const void *frame, addresses part, char *staged);
+
+static void stage_plainly(const void *frame, addresses part, char *staged) {
+    (void)frame;
+    copy_bytes(staged, (const char *)part.first, size_of(part));
+}
+
+static void unstage_plainly(const void *frame, addresses part, char *staged) {
+    (void)frame;
+    copy_bytes((char *)part.first, staged, size_of(part));
+}
+
+typedef struct { mover *move; const void *frame; addresses whole; char *staged; } shared_move;
+
+RARE static void move_task(const void *frame, long first, long last, int thread) {
+    const shared_move *job = frame;
+    long from = first * SHARE_UNIT, to = lw_min((last + 1) * SHARE_UNIT, size_of(job->whole));
+    (void)thread;
+    job->move(job->frame, (addresses){job->whole.first + (uintptr_t)from, job->whole.first + (uintptr_t)to},
+              (char *)((uintptr_t)job->staged + (uintptr_t)from));
+}
+
+RARE static void move_in_parallel(mover *move, const void *frame, addresses whole, char *staged) {
+    long bytes = size_of(whole), team = bytes < 2 * THREAD_SHARE ? 1 : lw_min(lw_threads(), bytes / THREAD_SHARE);
+    if (bytes)
+        lw_parallel_for(move_task, &(shared_move){move, frame, whole, staged}, 0, (bytes - 1) / SHARE_UNIT, (int)team,
+                        LW_BLOCKS);
+}
+
+/* ---- Pages ---- */
+
+RARE static void probe_pages(const void *frame, addresses part, char *unused) {
+    enum { POPULATE_READ = 22 }; /* older systems refuse it */
+    uintptr_t first = part.first & -(uintptr_t)sysconf(_SC_PAGESIZE);
+    (void)unused;
+    if (madvise((void *)first, part.end - first, POPULATE_READ) && !is_readable(part)) STORE(*(int *)frame, 0);
+}
+
+RARE static int can_read_all(addresses area) {
+    int can = 1;
+    if (size_of(area) <= 4096) return !size_of(area) || is_readable(area);
+    move_in_parallel(probe_pages, &can, area, NULL);
+    return can;
+}
+
+RARE static void fault_pages_in(const void *frame, addresses part, char *unused) {
+    (void)frame, (void)unused;
+    make_resident((const char *)part.first, size_of(part));
+}
+
+/* ---- The ring ---- */
+
+static char *slot_memory(long number) { return running.device->slots.memory + number * SLOT_BYTES; }
+
+/* Small uploads share a slot. */
+RARE static char *room_in_slot(long bytes) {
+    __typeof__(running.device->slots) *slots = &running.device->slots;
+    if (slots->used + bytes > SLOT_BYTES) {
+        slots->is_busy[slots->current] = ASK(mark, &slots->events[slots->current], 0);
+        slots->current = (slots->current + 1) % SLOTS;
+        slots->used = 0;
+        if (slots->is_busy[slots->current]) (void)ASK(await, slots->events[slots->current]);
+    }
+    char *room = slot_memory(slots->current) + slots->used;
+    slots->used += (bytes + 63) & -64;
+    return running.failure ? NULL : room;
+}
+
+static addresses slot_part(addresses whole, long n) {
+    uintptr_t first = whole.first + (uintptr_t)(n * SLOT_BYTES);
+    return (addresses){first, whole.end - first > SLOT_BYTES ? first + SLOT_BYTES : whole.end};
+}
+
+/* A device that is the CPU needs no staging. */
+RARE static int moves_directly(const char *at, addresses whole, mover *move, const void *frame, int is_upload) {
+    char *mapped;
+    if (!running.device->is_processor || size_of(whole) < 2 * THREAD_SHARE) return 0;
+    if (ASK(map, &mapped, at, size_of(whole), is_upload)) move_in_parallel(move, frame, whole, mapped);
+    (void)ASK(unmap, mapped, at);
+    return 1;
+}
+
+/* The host's bytes are free to use afterwards, though they may not have arrived. */
+RARE static void send_up(char *at, addresses whole, mover *move, const void *frame) {
+    long started = nanoseconds(), bytes = size_of(whole);
+    if (!moves_directly(at, whole, move, frame, 1))
+        for (long n = 0; n * SLOT_BYTES < bytes; n++) {
+            addresses part = slot_part(whole, n);
+            char *staged = room_in_slot(size_of(part));
+            if (!staged) break;
+            move_in_parallel(move, frame, part, staged);
+            (void)ASK(upload, at + n * SLOT_BYTES, staged, size_of(part));
+        }
+    running.tally->copy_nanoseconds += nanoseconds() - started;
+}
+
+/* Downloads may land in any slot, since they run after the uploads that use it. */
+RARE static void bring_down(const char *at, addresses whole, mover *move, const void *frame) {
+    long started = nanoseconds(), parts = (size_of(whole) + SLOT_BYTES - 1) / SLOT_BYTES;
+    void **events = running.device->slots.events;
+    if (!moves_directly(at, whole, move, frame, 0))
+        for (long n = 0, asked = 0; n < parts; n++) {
+            for (; asked < lw_min(parts, n + SLOTS); asked++)
+                if (ASK(download, slot_memory(asked % SLOTS), at + asked * SLOT_BYTES, size_of(slot_part(whole, asked))))
+                    (void)ASK(mark, &events[asked % SLOTS], 0);
+            if (ASK(await, events[n % SLOTS])) move_in_parallel(move, frame, slot_part(whole, n), slot_memory(n % SLOTS));
+        }
+    running.tally->copy_nanoseconds += nanoseconds() - started;
+    running.tally->bytes_from_device += size_of(whole);
+}
+
+PUBLIC RARE void lw_write(char *at, const void *host, long bytes) {
+    KEEP_ERRNO;
+    send_up(at, extent_of(host, (size_t)bytes), stage_plainly, NULL);
+    running.tally->bytes_to_device += bytes;
+}
+
+PUBLIC RARE void lw_read(void *host, const char *at, long bytes) {
+    KEEP_ERRNO;
+    if (bytes > TRAY_BYTES) {
+        if (await_device()) bring_down(at, extent_of(host, (size_t)bytes), unstage_plainly, NULL);
+    } else if (bytes > 0 && ASK(download, slot_memory(0), at, bytes) && await_device()) {
+        copy_bytes(host, slot_memory(0), bytes);
+        running.tally->bytes_from_device += bytes;
+    }
+    if (running.failure && bytes > 0) memset(host, 0, (size_t)bytes);
+}
