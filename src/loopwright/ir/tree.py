@@ -86,9 +86,10 @@ class Assign(Node):
 class Strategy:
     """How a loop's iterations may run."""
 
-    kind: Literal["serial", "vector", "lanes", "lockstep", "threads"] = "serial"
+    kind: Literal["serial", "vector", "lanes", "lockstep", "threads", "grid", "team"] = "serial"
     """`vector` leaves it to the compiler whether to vectorise; `lanes` is a vector loop that it must;
-    `lockstep` is a strip of lanes around a loop whose length depends on data."""
+    `lockstep` is a strip of lanes around a loop whose length depends on data. On a device, the threads along
+    one axis of the `grid` share a loop, or those of one `team` do."""
     reduced: frozenset[Array] = frozenset()
     """The arrays that several iterations accumulate into. They share nothing else that is written."""
     uneven: bool = False
@@ -98,6 +99,12 @@ class Strategy:
     unrolled: bool = False
     irregular: bool = False
     """The iterations' cost depends on data."""
+    axis: int = 0
+    """Of the grid."""
+
+    @property
+    def is_on_device(self) -> bool:
+        return self.kind in ("grid", "team")
 
 
 SERIAL = Strategy()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from loopwright.ir.statement import Statement
@@ -67,6 +67,8 @@ def _optimised(loop: s.Loop, number: int, region: Region, function: s.Function) 
     steps = tuple(dict.fromkeys(each.step for each in own))
     if steps and choices.variant:
         steps += (f"variant {choices.variant} is chosen: {VARIANTS[choices.variant]}",)
+    if steps:
+        steps = (*_on_device(region.plan, is_mine), *steps)
     algorithms = algorithms_of(region.plan, filter(is_mine, gains.concepts))
     misses = (NearMiss(each.concept.name, each.difference) for each in gains.misses if is_mine(each.statement))
     similar = tuple(dict.fromkeys(misses))
@@ -87,3 +89,18 @@ def _optimised(loop: s.Loop, number: int, region: Region, function: s.Function) 
         choices=choices,
         switches=switches_of(choices, {each.switch for each in own if each.switch}),
     )
+
+
+def _on_device(plan: Plan, is_mine: Callable[[Statement], bool]) -> Iterator[str]:
+    """These come first, since the other steps are for where the device declines."""
+    if plan.stays_on_cpu:
+        yield f"stays on the CPU: {plan.stays_on_cpu}"
+    if plan.offload is None:
+        return
+    own = (each.step for each in plan.offload.gains.steps if any(map(is_mine, each.statements)))
+    yield from (f"on the device, {step}" for step in dict.fromkeys(own))
+    footprints, mirrors = plan.offload.guard.footprints, plan.offload.mirrors
+    sent = (each for each in mirrors if each.reads)
+    fetched = (each for each in mirrors if footprints[each.footprint].written)
+    up, down = (", ".join(dict.fromkeys(it.array.label for it in each)) or "nothing" for each in (sent, fetched))
+    yield f"its kernel copies to the device: {up}; and back: {down}"

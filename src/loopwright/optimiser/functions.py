@@ -133,13 +133,14 @@ def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: b
     """Settles for a simpler schedule if the best takes too long, unless the region can be cut instead."""
     refuse_uncounted(kernel)
     refuse_plain_moves(kernel)
+    from loopwright.optimiser.offloads import with_offload
     from loopwright.optimiser.references import references_in_force
     from loopwright.plan.planner import plan
 
     references = references_in_force(replace(options, fp=choices.fp)) if choices.library else ()
     for ambitious, seconds in ATTEMPTS[: 1 if is_divisible else None]:
         if made := within(seconds, partial(plan, kernel, choices.fp != "strict", ambitious, references, choices)):
-            return made
+            return made if options.target == "cpu" else with_offload(made, kernel, references)
     raise Declined("too-complex", None, "its bounds and subscripts are too intricate to analyse in reasonable time")
 
 

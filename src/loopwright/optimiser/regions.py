@@ -158,8 +158,7 @@ def _region(run: Sequence[s.Stmt], search: Search) -> Iterator[Region]:
     """And those that stand by inside it, if its guard may well refuse."""
     plan = search.attempt(run, search.even_rows, search.may_borrow)
     loops = list(filter(is_loop, run))
-    inspects = plan.guard.inspector and not plan.guard.widest
-    if search.is_threaded and inspects and not any(_holds_loops(each.body) for each in loops):
+    if search.is_threaded and plan.guard.always_inspects and not any(_holds_loops(each.body) for each in loops):
         reason = "OpenMP runs the loop around it in parallel, and one thread would not win back a pass over its indices"
         raise Declined("already-parallel", None, reason)
     yield Region(tuple(run), plan)

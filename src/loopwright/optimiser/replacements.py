@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from loopwright import runtime
 from loopwright.optimiser.account import algorithms_of, place_of
 from loopwright.optimiser.findings import Finding, Translation
 from loopwright.optimiser.references import references_in_force
@@ -19,8 +20,9 @@ from loopwright.source import syntax as s
 from loopwright.source.edits import Insertion, framed, inserted
 from loopwright.source.unit import Instance
 from loopwright.targets.caller import Caller, Site, caller_of, epilogue_of, prelude_of
-from loopwright.targets.cpu import HEADER, Identity, kernel_source
+from loopwright.targets.cpu import HEADER, Identity, device_code, kernel_source
 from loopwright.targets.implementations import with_implementations
+from loopwright.targets.offload import calls_routines, header_for
 
 _UNNAMED = "lw_unnamed_kernel"
 _PROSE = re.compile(r'"(?:\\.|[^"\\])*"|/\*.*?\*/|\s+', re.DOTALL)
@@ -33,6 +35,8 @@ class Replacement:
     caller: Caller
     exact: bool
     borrowed: tuple[Path, ...]
+    device_code: str = ""
+    calls_device_routines: bool = False
 
 
 def replacement_of(
@@ -61,7 +65,11 @@ def with_replacements(
     texts = {file: inserted(unit.text_of(file), _insertions(replacements, file)) for file in files}
     callers = [each.caller for each in replacements]
     source = framed(texts.pop(path), path, prelude_of(callers), epilogue_of(callers))
-    kernels = "\n".join([HEADER, *dict.fromkeys(each.kernel for each in replacements)])
+    launched = "\n".join(dict.fromkeys(each.device_code for each in replacements if each.device_code))
+    has_routines = any(each.calls_device_routines for each in replacements)
+    plain = replace(plain, device_code=launched and runtime.device_code(launched), calls_device_routines=has_routines)
+    header = HEADER if options.target == "cpu" else HEADER + header_for(options.target, bool(launched), has_routines)
+    kernels = "\n".join([header, *dict.fromkeys(each.kernel for each in replacements)])
     kernels = with_implementations(kernels, references_in_force(options))
     headers = {file.resolve(): texts[file] for file in texts}
     exact, borrowed = any(it.exact for it in replacements), {file: None for it in replacements for file in it.borrowed}
@@ -70,7 +78,8 @@ def with_replacements(
 
 def _fingerprint(plan: Plan, options: Options) -> str:
     """A digest of a kernel's code. Files, lines and functions are named only in its strings and comments."""
-    source = kernel_source(replace(plan, linkages=()), Identity(_UNNAMED, "", ()), replace(options, check=False))
+    plain = replace(options, check=False, target="cpu")
+    source = kernel_source(replace(plan, linkages=(), offload=None), Identity(_UNNAMED, "", ()), plain)
     return hashlib.sha256(_PROSE.sub("", source).encode()).hexdigest()[:16]
 
 
@@ -85,7 +94,8 @@ def _replacement(
     """A kernel's name comes from its text, so that kernels of one name are the same, in whatever files they are."""
     identity = Identity(_UNNAMED, place_of(region.span), algorithms_of(region.plan), variant)
     source = kernel_source(region.plan, identity, options)
-    digest = hashlib.sha256(source.encode()).hexdigest()[:12]
+    launched = device_code(region.plan, identity)
+    digest = hashlib.sha256((source + launched).encode()).hexdigest()[:12]
     name = f"lw_{re.sub(r'[^A-Za-z0-9]+', '_', function.name).strip('_')}_{digest}"
     site = Site(unit.language, instance, _macro_checks(unit, region.span) if options.standalone else ())
     caller = caller_of(region.plan, name, options.check, site)
@@ -94,7 +104,13 @@ def _replacement(
     start, line_break = unit.opening(region.statements[0])
     span, caller = replace(region.span, start=start), replace(caller, before=caller.before + line_break)
     return Replacement(
-        span, source.replace(_UNNAMED, name), caller, region.plan.choices.fp == "strict", region.plan.borrowed
+        span,
+        source.replace(_UNNAMED, name),
+        caller,
+        region.plan.choices.fp == "strict",
+        region.plan.borrowed,
+        launched.replace(_UNNAMED, name),
+        bool(region.plan.offload and calls_routines(region.plan.offload)),
     )
 
 

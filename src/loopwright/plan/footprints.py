@@ -81,11 +81,11 @@ class Footprints:
             if not (use.access.array.temporary or is_internal(use.access.array)):
                 self._uses.setdefault(use.access.array, []).append(use)
 
-    def of_arrays(self) -> Iterator[Footprint]:
-        """Those that are written, or that could be overwritten."""
+    def of_arrays(self, every: bool = False) -> Iterator[Footprint]:
+        """Those that are written, or that could be overwritten; or else every one."""
         written = [array for array, found in self._uses.items() if any(use.writes for use in found)]
         for array, found in self._uses.items():
-            if array in written or any(self._may_share(array, other) for other in written):
+            if every or array in written or any(self._may_share(array, other) for other in written):
                 for each in self._of_table(found) if array.table else [self._of_array(found)]:
                     yield replace(each, inspected=any(expr.reads for expr in each.expressions))
 

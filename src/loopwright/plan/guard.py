@@ -54,8 +54,14 @@ class Guard:
     may_coincide: frozenset[tuple[int, int]] = frozenset()
     """The pairs in `apart` that may overlap after all, if they start at the same address."""
 
+    @property
+    def always_inspects(self) -> bool:
+        return bool(self.inspector and not self.widest)
 
-def guard_of(kernel: Kernel, body: Block, cells: list[Derivation], domains: Domains, names: Names) -> Guard:
+
+def guard_of(
+    kernel: Kernel, body: Block, cells: list[Derivation], domains: Domains, names: Names, is_complete: bool = False
+) -> Guard:
     rooms = tuple(Room(it, range_of([(n.value, n.context) for n in it.needs], domains)) for it in kernel.growths)
     needs = {need for each in kernel.growths for need in each.needs}
     found = [check for each in kernel.assumptions if each not in needs for check in _checks(each, domains)]
@@ -64,13 +70,17 @@ def guard_of(kernel: Kernel, body: Block, cells: list[Derivation], domains: Doma
 
     def guard(inspection: Inspection) -> Guard:
         builder = Footprints(kernel, body, domains, inspection)
-        footprints = (*builder.of_arrays(), *of_cells)
+        footprints = (*builder.of_arrays(is_complete), *of_cells)
         pairs = combinations(enumerate(footprints), 2)
         apart = tuple((m, n) for (m, first), (n, second) in pairs if builder.may_clash(first, second))
         different = (compare("!=", *pair) for pair in builder.named_pairs(of_cells))
         aliases = Check(conjunction(*different), "two variables are one object")
         count, widest = len(inspection.widest), tuple(each for each in inspection.widest if each)
-        if len(widest) < count or any(each.inspected and (each.rows or each.axes) for each in footprints):
+        if (
+            is_complete
+            or len(widest) < count
+            or any(each.inspected and (each.rows or each.axes) for each in footprints)
+        ):
             widest = ()
         inspector = inspection.inspector()
         return Guard((*checks, aliases), rooms, footprints, apart, inspector, inspection.seen, count, widest)

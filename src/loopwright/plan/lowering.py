@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from loopwright.ir.build import holds, index, select
@@ -29,7 +30,7 @@ from loopwright.polyhedra.generation import generate
 from loopwright.polyhedra.schedule import Schedule, Written, first_violation, members, subtrees
 from loopwright.transforms.divisions import with_divisions_outside
 from loopwright.transforms.interiors import with_interior
-from loopwright.transforms.storage import THREADS, Buffer, give_storage
+from loopwright.transforms.storage import THREADS, Buffer, Stored, give_storage
 from loopwright.transforms.threads import Extent, Threader
 from loopwright.transforms.unrolling import with_windows_unrolled
 from loopwright.transforms.vector_maths import with_vector_maths
@@ -39,29 +40,43 @@ LARGEST_COPIES = 1 << 24
 """The most elements that the threads' copies of one array may have together."""
 
 
+def generated(
+    schedule: Schedule,
+    stored: Stored,
+    units: Sequence[Statement],
+    found: Sequence[Dependence],
+    kernel: Kernel,
+    domains: Domains,
+    names: Names,
+) -> Block:
+    """The loops of a schedule, once it has been checked."""
+    assert sorted(members(schedule), key=lambda each: each.number) == list(units), "a statement was lost"
+    broken = first_violation(schedule, found)
+    assert not broken, f"the schedule breaks a dependence through {broken.array.label}"
+    counters = {counter for unit in units for counter in unit.counters}
+    written = (each.block for each in subtrees(stored.schedule) if isinstance(each, Written))
+    inside = (*stored.nodes.values(), *(node for each in written for node in each))
+    in_use = {each.name for each in (free_symbols(inside) - counters) | {loop.counter for loop in loops(inside)}}
+    in_use |= {array.name for array in arrays(accesses(inside))} | RESERVED
+    in_use |= {each.symbol.name for each in kernel.arguments} | {each.symbol.name for each in kernel.derivations}
+    block = generate(domains.space, stored.schedule, stored.nodes, frozenset(in_use))
+    names.taken |= {each.counter.name for each in loops(block)}
+    return block
+
+
 class Lowering:
     def __init__(self, kernel: Kernel, domains: Domains, names: Names, may_regroup: bool) -> None:
         self._domains, self._names, self._may_regroup = domains, names, may_regroup
-        self._parameters = {each.symbol.name for each in kernel.arguments}
-        self._parameters |= {each.symbol.name for each in kernel.derivations}
+        self._kernel = kernel
         self.sizes: list[Let] = []
         """What the buffers' lengths are made of, to be defined once the guard has passed."""
 
     def lowered(
         self, schedule: Schedule, units: Sequence[Statement], found: Sequence[Dependence], guard: Guard
     ) -> tuple[Block, tuple[Buffer, ...]]:
-        assert sorted(members(schedule), key=lambda each: each.number) == list(units), "a statement was lost"
-        broken = first_violation(schedule, found)
-        assert not broken, f"the schedule breaks a dependence through {broken.array.label}"
         stored = give_storage(schedule, self._domains)
-        counters = {counter for unit in units for counter in unit.counters}
-        written = (each.block for each in subtrees(stored.schedule) if isinstance(each, Written))
-        inside = (*stored.nodes.values(), *(node for each in written for node in each))
-        in_use = {each.name for each in (free_symbols(inside) - counters) | {loop.counter for loop in loops(inside)}}
-        in_use |= {array.name for array in arrays(accesses(inside))} | self._parameters | RESERVED
-        nodes = {unit: with_interior(node, unit.context) for unit, node in stored.nodes.items()}
-        block = generate(self._domains.space, stored.schedule, nodes, frozenset(in_use))
-        self._names.taken |= {each.counter.name for each in loops(block)}
+        stored = replace(stored, nodes={unit: with_interior(node, unit.context) for unit, node in stored.nodes.items()})
+        block = generated(schedule, stored, units, found, self._kernel, self._domains, self._names)
         threader = Threader(self._names, cache(lambda array: self._extent(array, guard)))
 
         def carried_out(node: Node) -> Block:

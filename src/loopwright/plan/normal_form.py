@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from enum import Flag
 
 from loopwright.concepts.contractions import GEMM, contraction_of_term
+from loopwright.concepts.pivoting import Pivoting, pivoting_in
 from loopwright.ir.context import Context
 from loopwright.ir.expr import Access, Expr
 from loopwright.ir.kernel import Kernel
@@ -12,7 +14,7 @@ from loopwright.ir.names import Names
 from loopwright.ir.products import Term
 from loopwright.ir.refusal import Declined
 from loopwright.ir.statement import statements
-from loopwright.ir.tree import Block, accesses, assignments, walk
+from loopwright.ir.tree import Block, accesses, assignments, walk, writes
 from loopwright.plan.hand_tuning import without_hand_tuning
 from loopwright.plan.scalars import with_plain_scalars
 from loopwright.polyhedra.domains import Domains
@@ -42,6 +44,17 @@ from loopwright.transforms.triangles import join_diagonals, join_triangles
 from loopwright.transforms.unpeeling import unpeel
 
 
+class Extras(Flag):
+    """The steps that do not suit every target. Most copy data, and a user's concept could not match the copies."""
+
+    NONE = 0
+    ROWS = 1
+    PIVOT_ROWS = 2
+    FIELDS = 4
+    COPIES = ROWS | PIVOT_ROWS | FIELDS
+    LOOKING_RIGHT = 8
+
+
 def with_plain_loops(kernel: Kernel, names: Names, may_regroup: bool) -> Kernel:
     """The first half, which keeps its own account of isl's work."""
     return without_hand_tuning(replace(kernel, body=with_plain_scalars(kernel.body, names)), names, may_regroup)
@@ -60,18 +73,27 @@ def with_private_scratch(body: Block, domains: Domains, names: Names) -> Block:
     return privatise_scratch(delinearise(body, domains), domains, names)
 
 
-def with_plain_arrays(body: Block, domains: Domains, names: Names, may_regroup: bool, copying: bool = False) -> Block:
-    """`copying` allows the steps that gain speed from copies of data, which a user's concept could not match."""
+def without_pivoting(body: Block, domains: Domains, names: Names, may_call: bool) -> tuple[Block, Pivoting | None]:
+    """With the search and the swaps taken out of an elimination, for a routine to do."""
+    is_indirect = any(target.indirections for target in writes(body))
+    pivoting = pivoting_in(delinearise(body, domains), domains, names) if may_call and is_indirect else None
+    return pivoting.body if pivoting else body, pivoting
+
+
+def with_plain_arrays(
+    body: Block, domains: Domains, names: Names, may_regroup: bool, extras: Extras = Extras.LOOKING_RIGHT
+) -> Block:
     body = with_private_scratch(body, domains, names)
-    if copying:
+    if Extras.ROWS in extras:
         body = privatise_rows(body, domains, names)
+    if Extras.PIVOT_ROWS in extras:
         body = block_pivot_rows(body, domains, names)
     body = split_at_pivots(body, domains, names)
     body = block_scans(body, domains, names, may_regroup)
     body = block_searches(body, names)
     body = fuse_passes(body, domains, may_regroup)
-    body = _as_declared(body, domains, names) if may_regroup else body
-    return separate_fields(body, domains, names) if copying else body
+    body = _as_declared(body, domains, names, extras) if may_regroup else body
+    return separate_fields(body, domains, names) if Extras.FIELDS in extras else body
 
 
 def _refuse_chosen_rows(body: Block) -> None:
@@ -82,7 +104,7 @@ def _refuse_chosen_rows(body: Block) -> None:
             raise Declined("pointer", span, "a pointer is loaded from a place that depends on the data")
 
 
-def _as_declared(body: Block, domains: Domains, names: Names) -> Block:
+def _as_declared(body: Block, domains: Domains, names: Names, extras: Extras) -> Block:
     """The steps towards the form in which concepts are declared. They serve routines that regroup sums."""
     body = with_plain_products(body)
     body = defer_pivot_tests(body)
@@ -98,7 +120,7 @@ def _as_declared(body: Block, domains: Domains, names: Names) -> Block:
     body = move_scalars_home(body, domains)
     body = unpeel(body, domains)
     body = join_triangles(body, domains, names)
-    body = look_right(body, domains, names)
+    body = look_right(body, domains, names) if Extras.LOOKING_RIGHT in extras else body
     body = split_sums(body, _is_matrix_product)
     return compute_operands_first(body, domains, names)
 

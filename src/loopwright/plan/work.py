@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import reduce
 
 from loopwright.ir.build import apply, cast, compare, select
@@ -43,6 +43,11 @@ def bytes_in(statements: Iterable[Statement], outer: Iterable[Symbol]) -> Expr:
             if not access.array.temporary and set(statement.counters) - fixed <= access.symbols:
                 streams[access.array] = _product([_number(access.type.size), *trips])
     return _sum(streams.values())
+
+
+def runs_of(statement: Statement, counters: Collection[Symbol]) -> Expr:
+    """The iterations of some of the statement's loops together."""
+    return _product(_iterations(statement, set(statement.counters) - set(counters))[0])
 
 
 def _iterations(statement: Statement, fixed: set[Symbol]) -> tuple[list[Expr], Middles]:

@@ -25,6 +25,8 @@ from loopwright.polyhedra.schedule import Band, InOrder, Leaf, Private, Schedule
 from loopwright.polyhedra.space import Space, variables_for
 
 MOST_PIECES = 6
+_IN_LOOP = "a loop"
+"""Among the meanings of isl's names, wherever the band has become a loop."""
 TILE_ENDS = tuple(
     (Symbol(f"lw_first_{name}", "counter"), Symbol(f"lw_last_{name}", "counter"))
     for name in ("step", "along", "across")
@@ -119,7 +121,7 @@ class _Generator:
         counter = Symbol(
             next(name for n in count(1) if (name := f"{band.name}{n if n > 1 else ''}") not in in_scope), "counter"
         )
-        is_innermost = band.strategy.kind != "threads" and not any(
+        is_innermost = band.strategy.kind not in ("threads", "grid", "team") and not any(
             isinstance(each, Band) for each in subtrees(band.child)
         )
         pieces = (_pieces(values) if is_innermost else None) or [_enclosing(_union(values))]
@@ -175,11 +177,16 @@ class _Reader:
             )
         if node.get_type() == kinds.for_:
             iterator = node.for_get_iterator().get_id().get_name()
+            inside = meanings if node.for_is_degenerate() else {**meanings, _IN_LOOP: ZERO}
             return self._loop(
-                node, meanings, lambda value: self.block(node.for_get_body(), {**meanings, iterator: value})
+                node, meanings, lambda value: self.block(node.for_get_body(), {**inside, iterator: value})
             )
         name, argument = operands(node.user_get_expr())
         body, value = self._bodies[int(name.get_id().get_name()[1:])], poly_from(argument, meanings)
+        if (
+            self._band.strategy.is_on_device and _IN_LOOP not in meanings
+        ):  # Or else every thread would run the one iteration.
+            return (Loop(body, self._counter, value, value, strategy=self._band.strategy),)
         return body if value == Poly.of(self._counter) else rewritten_block(body, substitution({self._counter: value}))
 
     def _loop(self, node: isl.AstNode, meanings: Mapping[str, Poly], body: Callable[[Poly], Block]) -> Block:

@@ -119,6 +119,15 @@ int lw_has_failed(void) LW_SYMBOL(has_failed); /* statements on the host must th
 
 #define LW_FETCH(type, address) ({ type lw_value; lw_read(&lw_value, (const char *)(address), sizeof lw_value); lw_value; })
 
+/* For the host to read a parameter from. */
+static inline const void *lw_current(const void *lw_first, long lw_bytes)
+{
+    if (lw_held) lw_touch(lw_first, (unsigned long)lw_bytes, 0);
+    return lw_first;
+}
+
+static inline long lw_bits_of(double lw_value) { return (union { double real; long bits; }){lw_value}.bits; }
+
 /* In a hold, an inspector need not run again while `key` and the arrays that it read stay the same.
  * Either `seen` is filled in, or the result is 0 and the program's memory is current. In that case the caller inspects,
  * and the next lw_offload_begin keeps what is in `seen` by then. */
@@ -137,6 +146,29 @@ typedef struct { long groups[3]; int threads[3]; } lw_grid;
 lw_grid lw_spread(long x, long y, long z, long most_groups) LW_SYMBOL(spread);
 /* A team along axis 0 for each of y * z iterations, to share inner loops of about `length` iterations. */
 lw_grid lw_teams(long length, long y, long z, long most_groups) LW_SYMBOL(teams);
+
+/* Groups of 16 by 16 threads, for x * y threads in each of z planes. */
+static inline lw_grid lw_tiles(long lw_x, long lw_y, long lw_z)
+{
+    long lw_wanted[] = {lw_x / 16, lw_y / 16, lw_z};
+    lw_grid lw_made = {{0}, {16, 16, 1}};
+    for (int lw_n = 0; lw_n < 3; lw_n++) lw_made.groups[lw_n] = lw_min(lw_max(lw_wanted[lw_n], 1), 65535);
+    return lw_made;
+}
+
+static inline lw_grid lw_one_team(int lw_threads_in_it) { return (lw_grid){{1, 1, 1}, {lw_threads_in_it, 1, 1}}; }
+
+/* With fewer groups, and then with smaller ones, until it has at most `lw_most` threads in all. */
+static inline lw_grid lw_narrowed(lw_grid lw_of, long lw_most)
+{
+    long lw_size = 1;
+    for (int lw_n = 0; lw_n < 3; lw_n++) {
+        while (lw_size * lw_of.threads[lw_n] > lw_most) lw_of.threads[lw_n] /= 2;
+        lw_size *= lw_of.threads[lw_n];
+    }
+    for (int lw_n = 0; lw_n < 3; lw_n++) lw_size *= lw_of.groups[lw_n] = lw_min(lw_of.groups[lw_n], lw_most / lw_size);
+    return lw_of;
+}
 
 static inline long lw_groups_in(lw_grid lw_of) { return lw_of.groups[0] * lw_of.groups[1] * lw_of.groups[2]; }
 

@@ -38,31 +38,47 @@ class Expressions:
         """A pointer's own name is kept for its typed view, which is what the loops use."""
         return self._renamed.get(symbol) or (f"lw_at_{symbol.name}" if symbol.type.kind == "pointer" else symbol.name)
 
+    def name(self, array: Array) -> str:
+        return array.name
+
+    def type(self, type: Type) -> str:
+        return type.name
+
     def _at(self, value: Expr, level: int) -> str:
         return _enclosed(self._text(value), level)
 
     def _text(self, value: Expr) -> Text:
         match value:
             case Const(known, type):
-                return _constant(known, type)
+                return self.constant(known, type)
             case Symbol():
                 return self.symbol(value), _PRIMARY
             case Exact(poly, type):
-                return self._poly(poly) if type == LONG else (f"({type}){_enclosed(self._poly(poly), _UNARY)}", _UNARY)
-            case Access():
-                return self._access(value), _PRIMARY
-            case Call(name, args):
                 return (
-                    f"{name if name.startswith('lw_') else '__builtin_' + name}({', '.join(map(self, args))})",
-                    _PRIMARY,
+                    self._poly(poly)
+                    if type == LONG
+                    else (f"({self.type(type)}){_enclosed(self._poly(poly), _UNARY)}", _UNARY)
                 )
+            case Access():
+                return self.access(value), _PRIMARY
+            case Call():
+                return self.call(value)
         assert isinstance(value, Op)
-        return self._operation(value)
+        return self.operation(value)
 
-    def _operation(self, value: Op) -> Text:
+    def constant(self, value: int | float | complex, type: Type) -> Text:
+        return _constant(value, type, self.type(type))
+
+    def call(self, call: Call) -> Text:
+        return (
+            f"{'__builtin_' * (not call.name.startswith('lw_'))}{call.name}({', '.join(map(self, call.args))})",
+            _PRIMARY,
+        )
+
+    def operation(self, value: Op) -> Text:
         match value.op, value.args:
             case "cast", (inner,):
-                return f"({value.type}){self._at(inner, _UNARY)}", _UNARY
+                return f"({self.type(value.type)}){self._at(inner, _UNARY)}", _UNARY
             case "select", (test, then, otherwise):
                 level = PRECEDENCE["select"]
                 return (
@@ -95,19 +111,19 @@ class Expressions:
         sides = self._at(left, level if same else inner_level), self._at(right, max(inner_level, level + 1))
         return f" {value.op} ".join(sides), level
 
-    def _access(self, access: Access) -> str:
-        array = access.array
+    def access(self, access: Access) -> str:
+        array, name = access.array, self.name(access.array)
         if array.table:
-            return f"{array.name}[{self(access.entry)}][{self(access.offset)}]"
+            return f"{name}[{self(access.entry)}][{self(access.offset)}]"
         if not access.subscripts and array.temporary:
-            return f"{array.name}[0]" if array in self.by_pointer else array.name
-        return f"{array.name}[{self(access.offset)}]"
+            return f"{name}[0]" if array in self.by_pointer else name
+        return f"{name}[{self(access.offset)}]"
 
     def _poly(self, poly: Poly) -> Text:
         if len(poly.terms) == 1 and poly.terms[0][1] == 1 and len(poly.terms[0][0]) == 1:
             return self._atom(poly.atoms[0])
         if poly.value is not None:
-            return _constant(poly.value, LONG)
+            return self.constant(poly.value, LONG)
         text = ""
         for monomial, c in sorted(poly.terms, key=lambda term: term[1] < 0):
             factors = [_enclosed(self._atom(atom), _UNARY) for atom in monomial]
@@ -127,7 +143,7 @@ def _digits(value: int) -> str:
     return str(value) if value <= LONG.limits[1] else f"(long){value % (1 << 64)}ul"
 
 
-def _constant(value: int | float | complex, type: Type) -> Text:
+def _constant(value: int | float | complex, type: Type, spelling: str) -> Text:
     if isinstance(value, complex):
         parts = (_real(part, type.size == 8) for part in (value.real, value.imag))
         return f"__builtin_complex({', '.join(parts)})", _PRIMARY
@@ -138,7 +154,7 @@ def _constant(value: int | float | complex, type: Type) -> Text:
     if type.kind == "pointer" or (type == INT and value > INT.limits[0]):
         return str(value), _UNARY
     suffix = {"long": "L", "unsigned long": "ul", "unsigned int": "u"}.get(type.name)
-    return (f"{value}{suffix}" if suffix else f"({type}){value}"), _UNARY
+    return (f"{value}{suffix}" if suffix else f"({spelling}){value}"), _UNARY
 
 
 def _real(value: float, is_single: bool) -> str:

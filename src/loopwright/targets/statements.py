@@ -77,7 +77,62 @@ def stack_bytes(block: Block) -> int:
     return total if total > PAGE else 0
 
 
-class Functions:
+class Statements:
+    """What is the same in every language of the family."""
+
+    def block(self, block: Block, text: Expressions) -> Iterator[str]:
+        for position, node in enumerate(block):
+            if isinstance(node, Scope) and len(block) == 1:
+                yield from self._scope(node, text)
+            else:
+                yield from self.statement(node, text)
+            if isinstance(node, Let):
+                for array in arrays(accesses(block[position + 1 :])):
+                    if array.base == node.symbol:
+                        yield f"{declared(_pointer_to(array, True), array.name)} = (void *){text(node.symbol)};"
+
+    def statement(self, node: Node, text: Expressions) -> Iterator[str]:
+        match node:
+            case Assign(target, value):
+                yield f"{text(target)} = {text(value)};"
+            case Let(symbol, value):
+                yield f"{declared(text.type(symbol.type), text(symbol))} = {text(value)};"
+            case Break():
+                yield "break;"
+            case Loop(body, counter, lower, upper):
+                yield from _directives(node, text)
+                name = text(counter)
+                if upper.reads:
+                    end = f"lw_end_{name}"
+                    head = f"long {name} = {text(lower)}, {end} = {text(upper + 1)}; {name} < {end}"
+                else:
+                    is_open = upper.constant_term < 0 or upper.value is not None
+                    bound = f"< {text.bound(upper + 1)}" if is_open else f"<= {text.bound(upper)}"
+                    head = f"long {name} = {text(lower)}; {name} {bound}"
+                yield from braced(f"for ({head}; {name}++)", self.block(body, text))
+            case Repeat(body):
+                yield from braced("for (;;)", self.block(body, text))
+            case If(body, test, otherwise):
+                lines = list(braced(f"if ({text(test)})", self.block(body, text)))
+                yield from [*lines[:-1], *braced("} else", self.block(otherwise, text))] if otherwise else lines
+            case Scope(body, declarations):
+                yield from braced("", self._scope(node, text)) if declarations else self.block(body, text)
+            case Routine(body, name, arguments):
+                *first, last = listed(f"if (!{name}(", map(text, arguments), "))")
+                yield from [*first, f"{last} {{", *indented(self.block(body, text)), "}"]
+            case _:
+                raise AssertionError(f"{type(node).__name__} cannot be printed")
+
+    def _scope(self, scope: Scope, text: Expressions) -> Iterator[str]:
+        yield from (self.declaration(array, scope, text) for array in scope.arrays)
+        yield from self.block(scope.body, text)
+
+    def declaration(self, array: Array, scope: Scope, text: Expressions) -> str:
+        length = f"[{text(prod(array.extents, start=ONE))}] LW_ALIGNED" if array.extents else ""
+        return f"{declared(array.type, array.name)}{length};"
+
+
+class Functions(Statements):
     """Collects the static functions of one kernel, each after those that it calls."""
 
     def __init__(self, prefix: str, may_alias: bool = False) -> None:
@@ -106,7 +161,7 @@ class Functions:
         parameters = [Parameter(str(each.type), caller.symbol(each), caller.symbol(each)) for each in needed]
         parameters += [_passed(each, each in changed, caller, is_entry, self._may_alias) for each in outside]
         text = Expressions({each for each in outside if each in changed})
-        lines = list(self._block(body, text))
+        lines = list(self.block(body, text))
         signature = [
             *(f"long {each.name}" for each in own),
             *(declared(each.declaration, each.name) for each in parameters),
@@ -115,57 +170,10 @@ class Functions:
         self.lines += [*listed(f"{head} {name}(", signature or ["void"], ")"), *braced("", lines), ""]
         return parameters
 
-    def _block(self, block: Block, text: Expressions) -> Iterator[str]:
-        for position, node in enumerate(block):
-            if isinstance(node, Scope) and len(block) == 1:
-                yield from self._scope(node, text)
-            else:
-                yield from self._statement(node, text)
-            if isinstance(node, Let):
-                for array in arrays(accesses(block[position + 1 :])):
-                    if array.base == node.symbol:
-                        yield f"{declared(_pointer_to(array, True), array.name)} = (void *){text(node.symbol)};"
-
-    def _statement(self, node: Node, text: Expressions) -> Iterator[str]:
-        match node:
-            case Assign(target, value):
-                yield f"{text(target)} = {text(value)};"
-            case Let(symbol, value):
-                yield f"{declared(symbol.type, text(symbol))} = {text(value)};"
-            case Break():
-                yield "break;"
-            case Loop(body, counter, lower, upper):
-                yield from _directives(node, text)
-                if upper.reads:
-                    end = f"lw_end_{counter}"
-                    head = f"long {counter} = {text(lower)}, {end} = {text(upper + 1)}; {counter} < {end}"
-                else:
-                    is_open = upper.constant_term < 0 or upper.value is not None
-                    bound = f"< {text.bound(upper + 1)}" if is_open else f"<= {text.bound(upper)}"
-                    head = f"long {counter} = {text(lower)}; {counter} {bound}"
-                yield from braced(f"for ({head}; {counter}++)", self._block(body, text))
-            case Repeat(body):
-                yield from braced("for (;;)", self._block(body, text))
-            case If(body, test, otherwise):
-                lines = list(braced(f"if ({text(test)})", self._block(body, text)))
-                yield from [*lines[:-1], *braced("} else", self._block(otherwise, text))] if otherwise else lines
-            case Scope(body, declarations):
-                yield from braced("", self._scope(node, text)) if declarations else self._block(body, text)
-            case Routine(body, name, arguments):
-                *first, last = listed(f"if (!{name}(", map(text, arguments), "))")
-                yield from [*first, f"{last} {{", *indented(self._block(body, text)), "}"]
-            case Parallel():
-                yield from self._parallel(node, text)
-            case Sweep():
-                yield from self._sweep(node, text)
-            case _:
-                raise AssertionError(f"{type(node).__name__} cannot be printed")
-
-    def _scope(self, scope: Scope, text: Expressions) -> Iterator[str]:
-        for array in scope.arrays:
-            length = f"[{text(prod(array.extents, start=ONE))}] LW_ALIGNED" if array.extents else ""
-            yield f"{declared(array.type, array.name)}{length};"
-        yield from self._block(scope.body, text)
+    def statement(self, node: Node, text: Expressions) -> Iterator[str]:
+        if isinstance(node, Parallel):
+            return self._parallel(node, text)
+        return self._sweep(node, text) if isinstance(node, Sweep) else super().statement(node, text)
 
     def _parallel(self, node: Parallel, text: Expressions) -> Iterator[str]:
         own = {node.first: "lw_first", node.last: "lw_last", node.thread: "lw_thread"}

@@ -8,7 +8,9 @@ does. What is then small lives on the stack; the rest lives in the kernel's scra
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 
 from loopwright.ir.context import Context
@@ -32,7 +34,7 @@ from loopwright.polyhedra.schedule import (
     subtrees,
 )
 
-LARGEST_ON_STACK = 16 * 1024
+LARGEST_ON_STACK, LARGEST_IN_THREAD = 16 * 1024, 1024
 THREADS = Symbol("lw_most_threads", "parameter")
 CACHE_LINE = 64
 
@@ -65,7 +67,10 @@ class _Layout:
         return self.array[(*[Poly.of(THREAD)] * self.per_thread, *subscripts)]
 
 
-def give_storage(schedule: Schedule, domains: Domains) -> Stored:
+def give_storage(
+    schedule: Schedule, domains: Domains, on_device: bool = False, nodes: Mapping[Statement, Node] | None = None
+) -> Stored:
+    """`nodes` holds what to run for some statements, in place of their own."""
     units = members(schedule)
     users: dict[Array, list[Statement]] = {}
     for unit in units:
@@ -86,7 +91,14 @@ def give_storage(schedule: Schedule, domains: Domains) -> Stored:
         own = sample.subscripts[: len(sample.subscripts) - len(array.extents)]
         counters = [counter for subscript in own for counter in subscript.atoms if isinstance(counter, Symbol)]
         scope, bands = _scope(schedule, statements, counters)
-        layouts[array], buffer = _layout(sample.array, counters, bands, statements[0], domains)
+        layout = partial(_layout, sample.array, counters, user=statements[0], domains=domains)
+        if not on_device:
+            layouts[array], buffer = layout(bands, room=LARGEST_ON_STACK)
+        else:
+            layouts[array], buffer = layout(bands, room=LARGEST_IN_THREAD if _is_private(array, scope) else 0)
+            if buffer:  # It then has an element for every iteration that runs at once.
+                in_turn = [each for each in bands if isinstance(each, Band) and not each.strategy.is_on_device]
+                layouts[array], buffer = layout(in_turn, room=0, last=_neighbours(schedule, statements))
         if buffer:
             buffers.append(buffer)
         else:
@@ -107,7 +119,8 @@ def give_storage(schedule: Schedule, domains: Domains) -> Stored:
             new = replace(node, child=rebuilt(node.child))
         return Private(tuple(scopes[node]), new) if node in scopes else new
 
-    return Stored(rebuilt(schedule), {unit: rewritten_block((unit.node,), rule)[0] for unit in units}, tuple(buffers))
+    placed = {unit: rewritten_block(((nodes or {}).get(unit, unit.node),), rule)[0] for unit in units}
+    return Stored(rebuilt(schedule), placed, tuple(buffers))
 
 
 def _scope(schedule: Schedule, users: list[Statement], counters: list[Symbol]) -> tuple[Schedule, list[Band | Tiles]]:
@@ -126,6 +139,26 @@ def _scope(schedule: Schedule, users: list[Statement], counters: list[Symbol]) -
             return schedule, bands
 
 
+def _is_private(array: Array, scope: Schedule) -> bool:
+    """Whether each of a device's threads can have the temporary to itself. Those of a team all hold the same values."""
+    for each in subtrees(scope):
+        if isinstance(each, Library) or (isinstance(each, Band) and each.strategy.kind == "grid"):
+            return False
+        if isinstance(each, Band) and each.strategy.kind == "team":
+            stores = (use for unit in members(each) for use in unit.uses if use.writes and use.access.array == array)
+            if not all(use.reducer and array in each.strategy.reduced for use in stores):
+                return False
+    return True
+
+
+def _neighbours(schedule: Schedule, users: list[Statement]) -> set[Symbol]:
+    """The counters that differ between a device's neighbouring threads."""
+    bands = (each for each in subtrees(schedule) if isinstance(each, Band) and each.strategy.is_on_device)
+    return {
+        it for band in bands if band.strategy.axis == 0 for user in users for it in band.row.get(user, ZERO).symbols
+    }
+
+
 def _separates(row: Row, users: list[Statement], counters: list[Symbol]) -> bool:
     """Whether all instances that share an element have one value in `row`."""
     rows = {row[user] for user in users}
@@ -133,8 +166,15 @@ def _separates(row: Row, users: list[Statement], counters: list[Symbol]) -> bool
 
 
 def _layout(
-    array: Array, counters: list[Symbol], bands: list[Band | Tiles], user: Statement, domains: Domains
+    array: Array,
+    counters: list[Symbol],
+    bands: Sequence[Band | Tiles],
+    user: Statement,
+    domains: Domains,
+    room: int,
+    last: Collection[Symbol] = (),
 ) -> tuple[_Layout, Buffer | None]:
+    """It is on the stack if its bytes fit the `room`. The subscripts that are the `last` counters come last."""
     rows = [band.row[user] for band in bands if isinstance(band, Band)]
     whole: list[tuple[int, Poly, Poly]] = []
     strips: list[tuple[int, Poly, Poly]] = []
@@ -147,14 +187,14 @@ def _layout(
             low, high = domains.extremes(
                 Poly.of(counter), Context(user.context.loops[: user.counters.index(counter) + 1])
             )
-            whole.append((position, low, high - low + 1))
+            (strips if counter in last else whole).append((position, low, high - low + 1))
     declared = [(len(counters) + n, ZERO, extent) for n, extent in enumerate(array.extents)]
     dimensions = [*whole, *declared, *strips]  # Strips last, since their loops are innermost.
     lengths = [length for _, _, length in dimensions]
     strides = tuple(prod(lengths[n + 1 :], start=ONE) for n in range(len(lengths)))
     kept = tuple((position, origin) for position, origin, _ in dimensions)
     elements = prod(lengths, start=ONE)
-    if elements.value is not None and elements.value * array.type.size <= LARGEST_ON_STACK:
+    if elements.value is not None and elements.value * array.type.size <= room:
         return _Layout(replace(array, strides=strides, extents=tuple(lengths)), kept, per_thread=False), None
     base = Symbol(array.name, "parameter", POINTER)
     size = Poly.of(array.type.size)

@@ -85,7 +85,7 @@ def _with_last_value(node: Node, target: Access, context: Context, names: Names)
     array = target.array
     if not (isinstance(node, Loop) and context.admits(node) and array.name in node.written) or array.extents:
         return (node,)
-    if _is_live(node.body, array, after=True):
+    if is_live(node.body, array, after=True):
         return (node,)
     own = replace(array, name=names.fresh(array.label))[(*target.subscripts, Poly.of(node.counter))]
     copy = branch(holds(node.counter, "==", node.upper), (Assign(target, own, node.span),))
@@ -111,7 +111,7 @@ def _each_web(block: Block, array: Array, context: Context, act: Web, is_affine:
             done.append(node)
             continue
         web.insert(0, node)
-        live = _is_live((node,), array, live)
+        live = is_live((node,), array, live)
         if live and position:
             continue
         if len(web) == 1 and node.blocks and not live:
@@ -129,7 +129,7 @@ def _each_web_inside(node: Node, array: Array, context: Context, act: Web, is_af
     )
 
 
-def _is_live(block: Block, array: Array, after: bool, on_break: bool = False) -> bool:
+def is_live(block: Block, array: Array, after: bool, on_break: bool = False) -> bool:
     """Whether what `array` holds before `block` may be read."""
     live = after
     for node in reversed(block):
@@ -140,7 +140,7 @@ def _is_live(block: Block, array: Array, after: bool, on_break: bool = False) ->
         elif isinstance(node, Break):
             live = on_break
         elif isinstance(node, If):
-            live = any(_is_live(side, array, live, on_break) for side in node.blocks)
+            live = any(is_live(side, array, live, on_break) for side in node.blocks)
         elif isinstance(node, Loop | Repeat) and array.name in node.read:
-            live = live or _is_live(node.body, array, after=False)
+            live = live or is_live(node.body, array, after=False)
     return live

@@ -1,0 +1,45 @@
+"""A kernel's plan for a device, ready to print."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from loopwright.ir.build import index
+from loopwright.ir.expr import Symbol
+from loopwright.ir.speculation import EXITS
+from loopwright.ir.tree import Block, Let, arrays, free_symbols, writes
+from loopwright.ir.types import Type
+from loopwright.plan.device.costs import Cost
+from loopwright.plan.device.transfers import Mirror
+from loopwright.plan.entry import Step, symbols_on_entry
+from loopwright.plan.gains import Gains
+from loopwright.plan.guard import Guard
+from loopwright.transforms.storage import Buffer
+
+
+@dataclass(frozen=True)
+class Offload:
+    steps: tuple[Step, ...]
+    guard: Guard
+    """Its footprints are exact enough to copy, and cover every array."""
+    sizes: tuple[Let, ...]
+    buffers: tuple[Buffer, ...]
+    """On the device."""
+    mirrors: tuple[Mirror, ...]
+    tasks: Block
+    cost: Cost
+    floating: frozenset[Type]
+    gains: Gains
+
+    @property
+    def speculates(self) -> bool:
+        return EXITS in arrays(writes(self.tasks))
+
+    @cached_property
+    def symbols(self) -> set[Symbol]:
+        """All that it uses."""
+        exprs = [*self.cost, *(each.writes for each in self.mirrors)]
+        exprs += [expr for each in self.mirrors for stride, ends in each.filled for expr in (index(stride), ends)]
+        needed = symbols_on_entry(self.steps, self.guard, self.sizes, self.buffers)
+        return needed.union(free_symbols(self.tasks), *(each.symbols for each in exprs))

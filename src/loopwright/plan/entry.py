@@ -1,0 +1,96 @@
+"""What a kernel does before its loops, on any target: it fetches its parameters and tests its guard."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from loopwright.ir.build import TRUE, conjunction, index, negation
+from loopwright.ir.expr import Expr, Symbol
+from loopwright.ir.kernel import Cell, Derivation, Kernel
+from loopwright.ir.names import Names
+from loopwright.ir.refusal import Declined
+from loopwright.ir.statement import statements
+from loopwright.ir.tree import Assign, Block, Let, free_symbols, walk
+from loopwright.options import Choices
+from loopwright.plan.guard import Check, Guard, guard_of, magnitude_check
+from loopwright.plan.long_bodies import with_one_statement
+from loopwright.plan.lowering import Lowering
+from loopwright.plan.nest import Nest
+from loopwright.plan.normal_form import assume_deepest_run
+from loopwright.plan.scheduler import Scheduler
+from loopwright.polyhedra.dependences import dependences
+from loopwright.polyhedra.domains import Domains
+from loopwright.transforms.narrowing import narrowed
+from loopwright.transforms.storage import Buffer
+
+MOST_PROBES = 12
+
+
+@dataclass(frozen=True)
+class Step:
+    """Sets a parameter on entry, if the test holds."""
+
+    symbol: Symbol
+    source: Cell | Expr
+    test: Expr
+
+
+class Entry:
+    def __init__(self, kernel: Kernel, body: Block, domains: Domains, names: Names, choices: Choices) -> None:
+        """From now on, `domains` takes the deepest statements of `body` to run."""
+        self._kernel, self._domains, self._names, self._choices = kernel, domains, names, choices
+        self.steps = tuple(Step(each.symbol, each.source, _is_reached(each, domains)) for each in kernel.derivations)
+        self._running = Check(assume_deepest_run(body, domains), "a loop does not run")
+
+    def guard(self, body: Block, is_complete: bool = False) -> Guard:
+        """A complete one has the footprint of every array, and always runs its inspector."""
+        cells = {each.symbol: each for each in self._kernel.derivations if isinstance(each.source, Cell)}
+        return guard_of(self._kernel, body, list(cells.values()), self._domains, self._names, is_complete)
+
+    def finished(self, guard: Guard, body: Block) -> Guard:
+        """With the checks that planning relied on, and with its inspector scheduled."""
+        checks = (magnitude_check(_in_bounds(body)), self._running, *guard.checks)
+        return replace(guard, checks=tuple(it for it in checks if it.test != TRUE), inspector=self._inspector(guard))
+
+    def _inspector(self, guard: Guard) -> Block:
+        if not guard.inspector:
+            return ()
+        domains, names, units = self._domains, self._names, statements(guard.inspector)
+        if len(units) > MOST_PROBES:  # They all write one array, so every pair of them would be compared.
+            units = statements(with_one_statement(guard.inspector) or guard.inspector)
+        found = dependences(domains.space, units, may_regroup=False)
+        scheduler = Scheduler(domains, names, may_regroup=False, ambitious=False, choices=self._choices)
+        schedule = scheduler.schedule(Nest(tuple(units), tuple(found)))
+        lowering = Lowering(self._kernel, domains, names, self._choices.fp != "strict")
+        block, buffers = lowering.lowered(schedule, units, found, guard)
+        if buffers:
+            raise Declined("unknown-footprint", None, "finding which elements it touches would need memory of its own")
+        return narrowed(block, names)
+
+
+def symbols_on_entry(
+    steps: Sequence[Step], guard: Guard, sizes: Sequence[Let], buffers: Sequence[Buffer]
+) -> set[Symbol]:
+    exprs = [*(each.test for each in guard.checks), *(each.value for each in sizes)]
+    exprs += [*guard.widest, *(expr for footprint in guard.footprints for expr in footprint.expressions)]
+    exprs += [expr for room in guard.rooms for expr in (room.growth.address, room.left)]
+    exprs += [index(length) for buffer in buffers for length in buffer.lengths]
+    needed = {symbol for expr in exprs for symbol in expr.symbols} | free_symbols(guard.inspector)
+    for step in steps:
+        source = step.source
+        needed |= step.test.symbols
+        needed |= {source.base, *source.offset.symbols} if isinstance(source, Cell) else source.symbols
+    return needed
+
+
+def _is_reached(derivation: Derivation, domains: Domains) -> Expr:
+    stays = (negation(domains.runs(context)) for context in derivation.unless)
+    return conjunction(*stays, domains.runs(derivation.context))
+
+
+def _in_bounds(body: Block) -> set[Symbol]:
+    """The parameters that decide which iterations run."""
+    control = (node for node in walk(body) if not isinstance(node, Assign))
+    found = {symbol for node in control for expr in node.expressions for symbol in expr.symbols}
+    return {each for each in found if each.role == "parameter" and each.type.integral}
