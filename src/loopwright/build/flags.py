@@ -1,5 +1,6 @@
 """The flags that Loopwright chooses: for kernels, for the run-time, and in addition to the user's."""
 
+import os
 import re
 
 from loopwright.build.arguments import CommandLine, Flag, spell
@@ -38,6 +39,7 @@ def kernel_flags(line: CommandLine, options: Options, exact: bool = False) -> li
         *_KERNEL_FLAGS,
         "-ffp-contract=off" if exact or options.fp == "strict" else "-ffp-contract=fast",
         *spell(_native(line)),
+        *_for_either_maker(line, options),
         *(["-DLW_CHOSEN_VECTOR_WIDTH"] if line.last("-mprefer-(vector-width=.*|avx128)") else []),
         *_matching(line, _TOOLCHAIN, _MACHINE, _INSTRUMENTS, _ARITHMETIC),
     ]
@@ -61,6 +63,11 @@ def baseline_flags(line: CommandLine) -> list[Flag]:
 
 def _native(line: CommandLine) -> list[Flag]:
     return [] if line.last("-m(arch|cpu)=.*") else [Flag("-march=native")]
+
+
+def _for_either_maker(line: CommandLine, options: Options) -> list[str]:
+    """A program for a GPU is often built on another machine, and kernels gain nothing from AMD's own instructions."""
+    return ["-mno-sse4a"] if options.target != "cpu" and _native(line) and os.uname().machine == "x86_64" else []
 
 
 def _matching(line: CommandLine, *patterns: str) -> list[str]:
