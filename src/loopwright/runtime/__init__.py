@@ -24,8 +24,13 @@ def device_code(kernels: str) -> str:
 
 
 def routines_code() -> str:
-    """The kernels of the routines in `device_routines.h`."""
-    return "\n".join(map(Path.read_text, _with_prelude(FOLDER / "device" / "routines")))
+    """The kernels of the routines in `device_routines.h`, in each precision that the device has."""
+    prelude, *kernels = map(Path.read_text, _with_prelude(FOLDER / "device" / "routines"))
+    lines = [prelude]
+    for real, condition in ("float", "1"), ("double", "LW_HAS_DOUBLE"):
+        lines += [f"#if {condition}", f"#define REAL {real}", f"#define NAMED(name) {real}_##name", *kernels]
+        lines += ["#undef REAL", "#undef NAMED", "#endif", ""]
+    return "\n".join(lines)
 
 
 def _with_prelude(folder: Path) -> list[Path]:
