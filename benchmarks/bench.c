@@ -74,6 +74,7 @@ int bench_timing(int calls) {
     if (done++ < calls)
         return 1;
     printf("seconds %.9f\n", now() - start);
+    done = 0;
     return 0;
 }
 

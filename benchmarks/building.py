@@ -22,7 +22,7 @@ def build(benchmark: Benchmark, folder: Path, march: str, with_polly: bool) -> N
         # Imported late, since the machine that only runs the programs need not have it.
         shutil.copy(Path(importlib.import_module("scipy_openblas32").get_lib_dir(), BLAS), folder)
     support = programs / "bench.o"
-    _compile(["gcc", "-O2", "-c", ROOT / "bench.c", "-o", support])
+    compile_strictly(["gcc", "-O2", "-c", ROOT / "bench.c", "-o", support])
     arguments: list[str | Path] = ["-O3", f"-march={march}", f"-I{ROOT}", benchmark.source, support, "-lm"]
     for contender in benchmark.contenders:
         program = programs / contender
@@ -30,7 +30,7 @@ def build(benchmark: Benchmark, folder: Path, march: str, with_polly: bool) -> N
         if contender == "polly" and not (with_polly and shutil.which(CLANG)):
             continue
         try:
-            _compile([*_command(contender, arguments, folder), "-o", program])
+            compile_strictly([*_command(contender, arguments, folder), "-o", program])
         except BenchmarkError as error:
             if contender != "polly":
                 raise
@@ -49,9 +49,9 @@ def _command(contender: Contender, arguments: Sequence[str | Path], folder: Path
             return ["gcc", "-DDIRECT", *arguments, f"-L{folder}", f"-l:{BLAS}", "-Wl,-rpath,$ORIGIN/.."]
 
 
-def _compile(command: Sequence[str | Path]) -> None:
+def compile_strictly(command: Sequence[str | Path], **settings: str) -> None:
     # An internal error must not pass for a speed-up of 1.
-    environment = os.environ | {"LOOPWRIGHT_STRICT": "1"}
+    environment = os.environ | {"LOOPWRIGHT_STRICT": "1", **settings}
     try:
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=TIMEOUT)
     except (OSError, subprocess.TimeoutExpired) as error:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from loopwright import process
+from loopwright.build.cache import key_of, load, store
 from loopwright.build.compiler import succeeded
 from loopwright.build.files import scratch_folder
 from loopwright.build.toolkit import HOW_TO_GET_NVCC, find_nvcc
@@ -20,6 +21,8 @@ _FLAGS = (
     *("-ftz=false", "-prec-div=true", "-prec-sqrt=true"),
     "-allow-unsupported-compiler",  # the host's compiler only preprocesses
 )
+_BOOT = Path("/proc/sys/kernel/random/boot_id")
+_PATIENCE = 20.0
 _VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN")
 _CHANGES_RESULTS = re.compile(r"(?<!\S)--?(use_fast_math|(ftz|prec-div|prec-sqrt|fmad)[= ]+\w+)(?!\S)")
 
@@ -75,10 +78,16 @@ def installed_nvcc() -> Nvcc:
 
 @cache
 def local_architectures() -> tuple[int, ...]:
-    """Those of this machine's cards. nvidia-smi answers sooner than the driver starts."""
+    """Those of this machine's cards. nvidia-smi can take seconds, so its answer is kept until the next boot."""
     if not (program := shutil.which("nvidia-smi")):
         return ()
-    listing = process.run([program, "--query-gpu=compute_cap", "--format=csv,noheader"]).stdout
+    boot = _BOOT.read_bytes() if _BOOT.exists() else os.urandom(16)
+    key = key_of([boot, os.fsencode(program), *sorted(map(bytes, Path("/dev").glob("nvidia[0-9]*")))])
+    if (listing := load(key)) is None:
+        answer = process.run([program, "--query-gpu=compute_cap", "--format=csv,noheader"], timeout=_PATIENCE)
+        listing = answer.stdout
+        if not answer.status:
+            store(key, listing)
     return tuple(sorted({int(b"".join(digits)) for digits in re.findall(rb"^(\d+)\.(\d)$", listing, re.MULTILINE)}))
 
 

@@ -1,0 +1,1 @@
+"""Times programs for CUDA and OpenCL beside hand-written ones. `runner.py` needs only the standard library."""
