@@ -136,7 +136,11 @@ int lw_recall(const lw_offer *offer, const long *key, int keys, long *seen, int 
 /* ---- Launches ---- */
 
 /* Each `threads` is a power of two, and their product is at most LW_GROUP. Axis 0 is the one that neighbours share. */
-typedef struct { long groups[3]; int threads[3]; } lw_grid;
+typedef struct {
+    long groups[3];
+    int threads[3];
+    int is_rigid; /* the kernel is written for groups of just this shape */
+} lw_grid;
 #define LW_GROUP 256
 
 /* Generated code strides over its iterations, so that any grid gives the same result, up to the grouping of sums.
@@ -151,12 +155,12 @@ lw_grid lw_teams(long length, long y, long z, long most_groups) LW_SYMBOL(teams)
 static inline lw_grid lw_tiles(long lw_x, long lw_y, long lw_z)
 {
     long lw_wanted[] = {lw_x / 16, lw_y / 16, lw_z};
-    lw_grid lw_made = {{0}, {16, 16, 1}};
+    lw_grid lw_made = {{0}, {16, 16, 1}, 1};
     for (int lw_n = 0; lw_n < 3; lw_n++) lw_made.groups[lw_n] = lw_min(lw_max(lw_wanted[lw_n], 1), 65535);
     return lw_made;
 }
 
-static inline lw_grid lw_one_team(int lw_threads_in_it) { return (lw_grid){{1, 1, 1}, {lw_threads_in_it, 1, 1}}; }
+static inline lw_grid lw_one_team(int lw_threads_in_it) { return (lw_grid){{1, 1, 1}, {lw_threads_in_it, 1, 1}, 0}; }
 
 /* With fewer groups, and then with smaller ones, until it has at most `lw_most` threads in all. */
 static inline lw_grid lw_narrowed(lw_grid lw_of, long lw_most)

@@ -17,7 +17,7 @@ static int threads_for(long count, long most) {
 
 /* `across` is the most threads on axes 1 and 2 together. Where groups are short, the last axes give way first. */
 RARE static lw_grid grid_of(int width, long across, long x, long y, long z, long most_groups) {
-    lw_grid grid = {{x, y, z}, {width, threads_for(y, across), 1}};
+    lw_grid grid = {{x, y, z}, {width, threads_for(y, across), 1}, 0};
     grid.threads[2] = threads_for(z, lw_min(across / grid.threads[1], MOST_THREADS_DEEP));
     long left = lw_max(1, lw_min(most_groups, MOST_GROUPS));
     for (int i = 0; i < 3; i++) {
@@ -75,8 +75,8 @@ RARE static void fit_grid(lw_grid *grid, const loaded_function *function) {
     for (int i = 2; i >= 0; i--)
         while (grid->threads[i] > 1 && grid->threads[0] * grid->threads[1] * grid->threads[2] > function->most_threads)
             grid->threads[i] /= 2;
-    if (running.offer && running.offer->routines && function->module == running.offer->routines->own)
-        running.failure = "the device's groups are too small for the routines";
+    if (grid->is_rigid || (running.offer && running.offer->routines && function->module == running.offer->routines->own))
+        running.failure = "the device's groups are too small";
 }
 
 PUBLIC RARE void lw_launch(lw_function *function, lw_grid grid, void *const *arguments) {
