@@ -12,6 +12,7 @@ RARE static void start_child(void) {
     process.records_lock = process.loader_lock = process.check_lock = 0;
     process.busy_threads = self.depth > 0;
     holder.mirrors = NULL; /* a hold pauses for fork(), so they have nothing that the program lacks */
+    lw_held = 0;
     for (record *kernel = process.first_record; kernel; kernel = kernel->next) {
         memset(&kernel->ran, 0, sizeof kernel->ran);
         memset(&kernel->offloaded, 0, sizeof kernel->offloaded);

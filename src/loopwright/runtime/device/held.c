@@ -4,8 +4,6 @@
 #define LEAST_HELD 256             /* bytes: less may be a scalar, whose uses the host does not announce */
 #define LARGEST_TOUCH (256L << 10) /* that is copied by itself */
 
-PUBLIC int lw_held;
-
 void *__asan_get_current_fake_stack(void) __attribute__((weak));
 void *__asan_addr_is_in_fake_stack(void *stack, void *address, void **first, void **end) __attribute__((weak));
 

@@ -5,8 +5,6 @@
 
 #define LEAST_COPY_ON_DEVICE 4096
 
-PUBLIC int lw_holds;
-
 static int may_use_device(void) {
     if (process_objection()) return 0;
     for (int target = 0; target < COUNT(devices); target++)

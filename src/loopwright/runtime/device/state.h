@@ -139,6 +139,8 @@ RARE static int is_chosen_device(long number, const char *name) {
 
 typedef struct mirror mirror;
 
+PUBLIC int lw_holds, lw_held;
+
 /* The thread that holds the lock is the only one to use any device. */
 static struct {
     int lock;
