@@ -57,15 +57,21 @@ RARE static estimate estimate_call(const lw_offer *offer, const device *on, doub
 }
 
 RARE static copies copies_for(const lw_array *arrays, int count) {
-    copies needed = {0, 0, 0};
+    copies needed = {0, 0, 0, 0};
     for (const lw_array *array = arrays; array < arrays + count; array++) {
         const lw_rows *of = array->span.rows;
         addresses area = bounds_of(&array->span), written = of ? area : written_part(array);
-        double bytes = of ? (double)row_count(&array->span) * (double)(of->columns.high - of->columns.low + 1) * array->span.size
-                          : (double)(size_of(area) - held_bytes(area, 0));
-        if (array->reads || !array->axes || of) needed.up += bytes;
-        if (array->span.written) needed.down += of ? bytes : (double)(size_of(written) - held_bytes(written, 1));
-        if (!of) needed.for_processor += (double)(held_bytes(area, 1) + held_bytes(written, 0));
+        double rows = of ? (double)row_count(&array->span) * (double)(of->columns.high - of->columns.low + 1) : 0;
+        double bytes = of ? rows * array->span.size : (double)size_of(area);
+        needed.all += bytes;
+        if (of) {
+            needed.up += bytes;
+            needed.down += array->span.written ? bytes : 0;
+            continue;
+        }
+        if (array->reads || !array->axes) needed.up += bytes - (double)held_bytes(area, 0);
+        needed.down += (double)(size_of(written) - held_bytes(written, 1));
+        needed.for_processor += (double)(held_bytes(area, 1) + held_bytes(written, 0));
     }
     return needed;
 }
@@ -74,7 +80,7 @@ static double copy_seconds(double bytes, estimate call) { return bytes ? WAIT_SE
 
 /* What the call gains on the device with every copy counted; `*gross` is without those to and from the device. */
 RARE static double net_saving(const lw_offer *offer, const device *on, copies needed, double *gross) {
-    estimate call = estimate_call(offer, on, needed.up + needed.for_processor + (holder.mirrors ? 1e18 : 0));
+    estimate call = estimate_call(offer, on, needed.all);
     *gross = call.saving + copy_seconds(needed.for_processor, call);
     return *gross - copy_seconds(needed.up + needed.down, call);
 }
@@ -109,7 +115,8 @@ RARE static void settle_accounts(const lw_offer *offer, const device *on, copies
     double gross, net = net_saving(offer, on, needed, &gross);
     if (!keeps_data(offer)) return;
     /* What the CPU would have had to copy is no gain, since it is the device that took the data away. */
-    holder.balance = smaller(holder.balance + net_saving(offer, on, (copies){needed.up, needed.down, 0}, &gross), MOST_CREDIT);
+    needed.for_processor = 0;
+    holder.balance = smaller(holder.balance + net_saving(offer, on, needed, &gross), MOST_CREDIT);
     if (net < 0) holder.rent = 0;
 }
 
@@ -134,5 +141,5 @@ RARE static const char *weigh_offer(const lw_offer *offer) {
     for (int n = 0; n < COUNT(holder.declined); n++)
         if (holder.declined[n].site == offer->site && !memcmp(&holder.declined[n].cost, &offer->cost, sizeof offer->cost))
             return weigh_call(offer, known_device(offer), holder.declined[n].needed);
-    return estimate_call(offer, known_device(offer), 1e18).saving > 0 ? NULL : too_little_work;
+    return estimate_call(offer, known_device(offer), __builtin_inf()).saving > 0 ? NULL : too_little_work;
 }

@@ -3,6 +3,7 @@
 
 #define CHORE_STACK (8L << 20) /* for a driver's compiler */
 #define CHORE_PATIENCE (SECOND / 4)
+#define LONGEST_CHORE (60 * SECOND)
 
 int __cxa_thread_atexit_impl(void (*)(void *), void *, void *) __attribute__((weak));
 extern void *__dso_handle __attribute__((weak, visibility("hidden")));
@@ -30,20 +31,29 @@ RARE static void *chore_thread(void *task) {
     return NULL;
 }
 
-RARE static void await_chores(void *unused) {
-    (void)unused;
-    while (!process.forked && __atomic_load_n(&chores.under_way, __ATOMIC_SEQ_CST)) doze();
+/* Not for ever: a constructor that exits holds the loader's lock, which a chore may need. */
+RARE static void await_chores(void) {
+    long limit = nanoseconds() + LONGEST_CHORE;
+    while (!process.forked && __atomic_load_n(&chores.under_way, __ATOMIC_SEQ_CST) && nanoseconds() < limit) doze();
 }
 
 /* A driver's own handlers must not take it apart while it is starting, nor kernels use it after they have. */
 RARE static void close_devices(void) {
     __atomic_store_n(&chores.closed, 1, __ATOMIC_SEQ_CST);
-    await_chores(NULL);
+    await_chores();
 }
 
-/* exit() runs a thread's destructors before any handler, even one that the driver has yet to register. */
+RARE static void end_thread(void *unused) {
+    (void)unused;
+    if (thread_id() == getpid()) close_devices();
+    else await_chores();
+}
+
+/* exit() runs its thread's destructors before any handler, even one that the driver has yet to register. */
 RARE static void wait_at_exit(void) {
-    if (!holder.waits_at_exit++ && __cxa_thread_atexit_impl) __cxa_thread_atexit_impl(await_chores, NULL, &__dso_handle);
+    static int is_registered;
+    if (first_time(&is_registered)) atexit(close_devices);
+    if (!holder.waits_at_exit++ && __cxa_thread_atexit_impl) __cxa_thread_atexit_impl(end_thread, NULL, &__dso_handle);
 }
 
 RARE static void start_chore(chore *task) {

@@ -43,10 +43,12 @@ PUBLIC RARE lw_grid lw_teams(long length, long y, long z, long most_groups) {
     long most = group_limit(), teams = lw_max(1, lw_times(y, z));
     if (running.device->is_processor)
         return grid_of(length < 2 * PROCESSOR_TEAM ? 1 : threads_for(PROCESSOR_TEAM, most), 1, 1, y, z, most_groups);
-    int width = threads_for(length / 4, teams < FILLING_THREADS / WARP ? most : lw_min(most, WARP));
+    /* In CUDA, teams within a warp share a group and need no barrier. In OpenCL only teams of one can. */
+    int is_cuda = running.device == &devices[LW_CUDA];
+    int width = threads_for(length / 4, is_cuda ? lw_min(most, WARP) : most);
     while (width < most && width < length && teams < FILLING_THREADS / width) width *= 2;
-    int shares_group = running.device == &devices[LW_CUDA] ? width <= WARP : width < WARP / 2;
-    if (shares_group && running.device != &devices[LW_CUDA]) width = 1;
+    if (!is_cuda && width < WARP / 2) width = 1;
+    int shares_group = width <= (is_cuda ? WARP : 1);
     return grid_of(width, shares_group ? most / width : 1, 1, y, z, most_groups);
 }
 

@@ -180,8 +180,7 @@ RARE static void fetch_small(const mirror *copy, addresses area) {
 /* Untouched pages cost more to write than to copy, so threads take their faults while the device is still at work. */
 RARE static void prepare_pages(const mirror *copy) {
     for (const box *filled = copy->writes.boxes; filled < copy->writes.boxes + copy->writes.box_count; filled++)
-        if (size_of(filled->hull) >= SLOT_BYTES && is_on_every_page(filled))
-            move_in_parallel(fault_pages_in, NULL, filled->hull, NULL);
+        if (size_of(filled->hull) >= 8 * THREAD_SHARE && is_on_every_page(filled)) fault_pages_in(filled->hull);
 }
 
 RARE static void fetch_large(const mirror *copy, addresses area) {

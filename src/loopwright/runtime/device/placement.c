@@ -124,16 +124,16 @@ RARE static addresses next_gap(const mirror *made, uintptr_t from) {
 
 /* Rows that lie close together are tested together, with the bytes between them. */
 RARE static int can_read_rows(const lw_span *span) {
-    addresses near = {0, 0};
+    addresses near = {0, 0}, written = span->written ? bounds_of(span) : near;
     for (long n = 0; n < row_count(span); n++) {
         addresses row = row_of(span, n);
         if (row.end && size_of(joined(near, row)) >= size_of(near) + size_of(row) + 4096) {
-            if (!can_read_all(near)) return 0;
+            if (!can_read_all(near, written)) return 0;
             near = row;
         }
         near = joined(near, row);
     }
-    return can_read_all(near);
+    return can_read_all(near, written);
 }
 
 RARE static const char *plan_mirrors(int may_keep) {
@@ -148,7 +148,7 @@ RARE static const char *plan_mirrors(int may_keep) {
     }
     for (const mirror *made = running.mirrors; made; made = made->next) {
         if (made->rows && !can_read_rows(made->rows)) return unreadable;
-        FOR_EACH_GAP(gap, made) if (!made->rows && !can_read_all(gap)) return unreadable;
+        FOR_EACH_GAP(gap, made) if (!made->rows && !can_read_all(gap, hull_of_writes(&made->plan.writes))) return unreadable;
     }
     return NULL;
 }

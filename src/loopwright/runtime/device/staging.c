@@ -1,7 +1,7 @@
 /* Copies between host and device. They pass through a ring of pinned slots, which threads fill or empty while the device
  * moves the others. */
 
-#define SLOT_BYTES (4L << 20)
+#define SLOT_BYTES (8L << 20)
 #define MASK_BYTES (1L << 20)      /* pinned after the slots, and on the device: see changes.cl */
 #define TRAY_BYTES (64L << 10)     /* on the device: the small arrays of one kernel, which travel together */
 #define THREAD_SHARE (128L << 10)  /* the least that is worth a thread */
@@ -17,8 +17,6 @@ static void copy_bytes(char *to, const char *from, long bytes) {
 #endif
     copy_unwatched(to, from, bytes);
 }
-
-static long size_of(addresses area) { return area.end > area.first ? (long)(area.end - area.first) : 0; }
 
 /* Moves `part` between the host's memory and `staged`, which has a place for each of its bytes. */
 typedef void mover(const void *frame, addresses part, char *staged);
@@ -48,27 +46,6 @@ RARE static void move_in_parallel(mover *move, const void *frame, addresses whol
     if (bytes)
         lw_parallel_for(move_task, &(shared_move){move, frame, whole, staged}, 0, (bytes - 1) / SHARE_UNIT, (int)team,
                         LW_BLOCKS);
-}
-
-/* ---- Pages ---- */
-
-RARE static void probe_pages(const void *frame, addresses part, char *unused) {
-    enum { POPULATE_READ = 22 }; /* older systems refuse it */
-    uintptr_t first = part.first & -(uintptr_t)sysconf(_SC_PAGESIZE);
-    (void)unused;
-    if (madvise((void *)first, part.end - first, POPULATE_READ) && !is_readable(part)) STORE(*(int *)frame, 0);
-}
-
-RARE static int can_read_all(addresses area) {
-    int can = 1;
-    if (size_of(area) <= 4096) return !size_of(area) || is_readable(area);
-    move_in_parallel(probe_pages, &can, area, NULL);
-    return can;
-}
-
-RARE static void fault_pages_in(const void *frame, addresses part, char *unused) {
-    (void)frame, (void)unused;
-    make_resident((const char *)part.first, size_of(part));
 }
 
 /* ---- The ring ---- */

@@ -90,11 +90,11 @@ struct loaded_module {
     char log[512];
 };
 
-#define SLOTS 4
+#define SLOTS 3
 #define MOST_BUFFERS 1024
 
 typedef struct { char *at; long bytes; enum { SPARE, TAKEN, BORROWED } use; } device_buffer;
-typedef struct { void *start, *stop; tally *tally; } stopwatch;
+typedef struct { void *start, *stop; tally *tally; long calls; } stopwatch;
 
 struct device {
     const back_end *does;
@@ -156,7 +156,7 @@ static struct {
     lw_array *arrays;
     int count;
     mirror *mirrors; /* those that end with it */
-    long tray_used, started, startup_nanoseconds;
+    long tray_used, started, startup_nanoseconds, timed_calls;
     int has_altered_memory;    /* the program's */
     int found_unsaved_data;    /* that a hold had on the device alone */
     int overwrites_unsaved_data;
@@ -164,7 +164,8 @@ static struct {
 
 enum { OUTSIDE = 1, HOLDING, LOOKING }; /* a thread that is LOOKING has paused its hold, but only to read */
 
-typedef struct { double up, down, for_processor; } copies; /* bytes to move if the device runs a call, or if the CPU does */
+/* Bytes of a call's arrays: all of them, those to move if the device runs it, and those to move if the CPU does. */
+typedef struct { double all, up, down, for_processor; } copies;
 
 static __thread struct {
     int visits; /* to the device, one inside another */
@@ -174,7 +175,7 @@ static __thread struct {
     int mirror_count;
     struct inspection *inspections;
     double savings, rent, balance; /* the accounts of choice.c */
-    struct { const lw_site *site; lw_cost cost; copies needed; } declined[4];
+    struct { const lw_site *site; lw_cost cost; copies needed; } declined[16];
     unsigned declines;
     int has_opened; /* a bit for each target */
     int waits_at_exit;

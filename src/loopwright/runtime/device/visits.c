@@ -57,6 +57,11 @@ RARE FOR_ROUTINES void copy_on_device(char *to, const char *from, long bytes) {
 
 /* ---- The trace's kernel_seconds, from marks in the queue that are read when the device has passed them anyway ---- */
 
+/* Two marks take longer than a launch. So of a short kernel's many calls, one stands for several. */
+#define CALLS_ALL_TIMED 100
+#define CALLS_TO_A_SAMPLE 17
+#define SHORT_KERNEL (SECOND / 5000)
+
 static stopwatch *watch_number(unsigned long n) {
     return &running.device->watches.ring[n % COUNT(running.device->watches.ring)];
 }
@@ -64,20 +69,25 @@ static stopwatch *watch_number(unsigned long n) {
 RARE static void read_oldest_watch(void) {
     stopwatch *watch = watch_number(running.device->watches.read++);
     if (ASK(await, watch->stop))
-        watch->tally->kernel_nanoseconds += running.device->does->between(watch->start, watch->stop);
+        watch->tally->kernel_nanoseconds += watch->calls * running.device->does->between(watch->start, watch->stop);
 }
 
 RARE static void start_watch(void) {
     device *on = running.device;
-    if (!process.trace) return;
+    long calls = running.tally->calls;
+    int is_sampled = calls > CALLS_ALL_TIMED && running.tally->kernel_nanoseconds < calls * SHORT_KERNEL;
+    running.timed_calls = !process.trace ? 0 : !is_sampled ? 1 : calls % CALLS_TO_A_SAMPLE ? 0 : CALLS_TO_A_SAMPLE;
+    if (!running.timed_calls) return;
     if (on->watches.started - on->watches.read == COUNT(on->watches.ring)) read_oldest_watch();
     (void)ASK(mark, &watch_number(on->watches.started)->start, 1);
 }
 
 RARE static void stop_watch(void) {
     stopwatch *watch = watch_number(running.device->watches.started);
+    if (!running.timed_calls) return;
     watch->tally = running.tally;
-    if (process.trace && ASK(mark, &watch->stop, 1)) running.device->watches.started++;
+    watch->calls = running.timed_calls;
+    if (ASK(mark, &watch->stop, 1)) running.device->watches.started++;
 }
 
 RARE static int await_device(void) {

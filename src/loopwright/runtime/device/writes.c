@@ -12,18 +12,6 @@ typedef struct {
     int unit; /* bytes that are written together, and so compared together */
 } writes;
 
-RARE static addresses common_part(addresses a, addresses b) {
-    addresses part = {a.first > b.first ? a.first : b.first, a.end < b.end ? a.end : b.end};
-    return part.first < part.end ? part : (addresses){0, 0};
-}
-
-RARE static addresses joined(addresses a, addresses b) {
-    if (a.end <= a.first || b.end <= b.first) return a.end <= a.first ? b : a;
-    return (addresses){a.first < b.first ? a.first : b.first, a.end > b.end ? a.end : b.end};
-}
-
-static int covers(addresses outer, addresses inner) { return outer.first <= inner.first && inner.end <= outer.end; }
-
 static int has_writes(const writes *done) { return done->box_count || done->compared.end; }
 
 RARE static addresses hull_of_writes(const writes *done) {
