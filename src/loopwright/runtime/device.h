@@ -55,7 +55,6 @@ typedef struct {
 } lw_cost;
 
 enum { LW_NEEDS_FLOAT = 1, LW_NEEDS_DOUBLE = 2 }; /* with C's rounding, subnormal numbers and infinities */
-enum { LW_MAY_ABANDON = 4 }; /* also in `needs`: a hold first saves its data, which lw_abandon would otherwise lose */
 
 typedef struct {
     lw_site *site;
@@ -106,10 +105,11 @@ int lw_offload_begin(lw_offload *run, const lw_offer *offer, lw_array *arrays, i
                      long host_scratch_bytes) LW_SYMBOL(offload_begin);
 /* Brings back the elements that were written and no others, unless a hold keeps them. Returns as lw_end, or declines. */
 int lw_offload_end(lw_offload *run) LW_SYMBOL(offload_end);
-/* Makes the kernel fail as an error would, but the device stays in use. */
+/* Makes the kernel fail as an error would, but the device stays in use. A kernel that may do so pauses any hold first. */
 void lw_abandon(const char *reason) LW_SYMBOL(abandon);
 
-/* Around statements that run on the host, in the program's memory. Their arrays have `reads` set and no `axes`. */
+/* Around statements that run on the host, in the program's memory. Their arrays have `reads` set and no `axes`, and
+ * were made current (lw_current) before the kernel began. */
 void lw_download(lw_array *array) LW_SYMBOL(download); /* what the device has written so far */
 void lw_upload(lw_array *array) LW_SYMBOL(upload);     /* after the host has written to it */
 /* Plain copies, after which the host's bytes are free to use. After an error, reading gives zeros. */

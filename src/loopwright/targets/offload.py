@@ -12,7 +12,7 @@ from loopwright.ir.tree import Node, Routine, accesses, arrays, free_symbols, wa
 from loopwright.options import Target
 from loopwright.plan.device.offload import Offload
 from loopwright.plan.device.rows import pitch_of
-from loopwright.plan.device.transfers import Mirror
+from loopwright.plan.device.transfers import Mirror, used_on_host
 from loopwright.targets.device import DeviceFunction, functions_of, needs_of
 from loopwright.targets.entry import GuardText, buffer_size, parameter_lines, reservations, size_lines
 from loopwright.targets.expressions import PRECEDENCE, Expressions, Text, string
@@ -79,6 +79,10 @@ def _body(
     )
     yield ";"
     twins = [each.base for each in offload.buffers if each.base in free_symbols(tuple(on_host))]
+    for mirror in offload.mirrors:  # An earlier kernel of a hold may have left what the host reads on the device.
+        if mirror.array in used_on_host(offload.tasks) and not mirror.array.table:
+            span = f"lw_spans[{mirror.footprint}]"
+            yield f"lw_current({span}.first, {span}.end - {span}.first);"
     yield "lw_offload lw_run;"
     given = f"lw_arrays, {len(offload.mirrors)}, lw_bytes, {'lw_bytes' if twins else 0}"
     yield from [f"if (!lw_offload_begin(&lw_run, &lw_offered, {given}))", "    return LW_DECLINED;"]

@@ -175,9 +175,8 @@ CASE(abandoned) {
     double *to = calloc(N, 8), *from = numbers(N);
     scaling job = {to, from, 1, N, 0, 1, 1, 1, 0, 0, 0, NULL}, failing = job;
     failing.meanwhile = abandon;
-    offer.needs |= LW_MAY_ABANDON;
     int state = lw_hold();
-    EXPECT(scale(job) && !scale(failing) && scale(job));
+    EXPECT(!scale(failing) && scale(job) && scale(job));
     lw_restore(state);
     for (long i = 0; i < N; i++) EXPECT(to[i] == 3 * from[i]);
 }

@@ -72,13 +72,12 @@ RARE static loaded_function *find_function(loaded_module *module, const char *na
     return module->functions = found;
 }
 
-/* Generated code takes any grid, and a team that was a whole group stays one. The routines' kernels may not. */
+/* Generated code takes any grid, and a team that was a whole group stays one. */
 RARE static void fit_grid(lw_grid *grid, const loaded_function *function) {
     for (int i = 2; i >= 0; i--)
         while (grid->threads[i] > 1 && grid->threads[0] * grid->threads[1] * grid->threads[2] > function->most_threads)
             grid->threads[i] /= 2;
-    if (grid->is_rigid || (running.offer && running.offer->routines && function->module == running.offer->routines->own))
-        running.failure = "the device's groups are too small";
+    if (grid->is_rigid) running.failure = "the device's groups are too small";
 }
 
 PUBLIC RARE void lw_launch(lw_function *function, lw_grid grid, void *const *arguments) {

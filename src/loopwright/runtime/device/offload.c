@@ -107,6 +107,9 @@ RARE static int begin_as_call(lw_offload *run, const lw_offer *offer, const lw_a
     return began;
 }
 
+/* Then a launch may be refused, and the kernel must be able to withdraw. */
+static int may_lack_threads(const lw_module *source) { return source && ((loaded_module *)source->own)->has_small_groups; }
+
 PUBLIC RARE int lw_offload_begin(lw_offload *run, const lw_offer *offer, lw_array *arrays, int count, long scratch_bytes,
                                  long host_scratch_bytes) {
     KEEP_ERRNO;
@@ -126,10 +129,9 @@ PUBLIC RARE int lw_offload_begin(lw_offload *run, const lw_offer *offer, lw_arra
     running.startup_nanoseconds = waited;
     running.launches = 0;
     if (!on->with_changes.own) on->with_changes.own = offer->kernels->own;
-    for (int n = 0; n < count; n++) {
+    if (may_lack_threads(offer->kernels) || may_lack_threads(offer->routines)) bring_all_back();
+    for (int n = 0; n < count; n++)
         if (arrays[n].span.rows) announce_rows(&arrays[n].span);
-        if (offer->needs & LW_MAY_ABANDON && arrays[n].span.written) bring_all_back();
-    }
     run->scratch = on->tray;
     objection = place_arrays(arrays, count, keeps_data(offer), scratch_bytes, &run->scratch);
     start_watch();

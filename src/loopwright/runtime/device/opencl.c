@@ -18,6 +18,8 @@ static struct {
     int (*about_build)(void *, void *, unsigned, size_t, void *, size_t *);
     int (*drop_program)(void *);
     void *(*new_kernel)(void *, const char *, int *);
+    int (*all_kernels)(void *, unsigned, void **, unsigned *);
+    int (*drop_kernel)(void *);
     int (*about_groups)(void *, void *, unsigned, size_t, void *, size_t *);
     int (*set_argument)(void *, unsigned, size_t, const void *);
     int (*launch)(void *, void *, unsigned, const size_t *, const size_t *, const size_t *, unsigned, void *, void *);
@@ -37,12 +39,14 @@ static struct {
     void *card, *context, *queue;
     void **buffers; /* by number; the first stays null */
     int queued;
+    int is_pocl; /* it has a cache of its own, and would compile even unused kernels to fill ours */
 } opencl;
 
 static const char opencl_functions[] =
     "clGetPlatformIDs\0clGetDeviceIDs\0clGetDeviceInfo\0clGetProgramInfo\0clGetEventProfilingInfo\0clCreateContext\0"
     "clCreateCommandQueue\0clCreateProgramWithSource\0clCreateProgramWithBinary\0clBuildProgram\0"
-    "clGetProgramBuildInfo\0clReleaseProgram\0clCreateKernel\0clGetKernelWorkGroupInfo\0clSetKernelArg\0"
+    "clGetProgramBuildInfo\0clReleaseProgram\0clCreateKernel\0clCreateKernelsInProgram\0clReleaseKernel\0"
+    "clGetKernelWorkGroupInfo\0clSetKernelArg\0"
     "clEnqueueNDRangeKernel\0clCreateBuffer\0clReleaseMemObject\0clEnqueueWriteBuffer\0clEnqueueReadBuffer\0"
     "clEnqueueCopyBuffer\0clEnqueueFillBuffer\0clEnqueueMapBuffer\0clEnqueueUnmapMemObject\0"
     "clEnqueueMarkerWithWaitList\0clWaitForEvents\0clReleaseEvent\0clFlush\0clFinish\0";
@@ -104,6 +108,9 @@ RARE static void opencl_open(device *on) {
     if ((on->problem = is_bound ? opencl_choose(on) : no_driver)) return;
     void *card = opencl.card;
     opencl_words(card, CL_DEVICE_NAME, on->name, sizeof on->name);
+    char version[128];
+    opencl_words(card, CL_DEVICE_VERSION, version, sizeof version);
+    opencl.is_pocl = strstr(version, "PoCL") || strstr(version, "pocl");
     on->is_processor = (opencl_number(card, CL_DEVICE_TYPE) & (CL_CPU | CL_GPU)) == CL_CPU;
     if (!(~opencl_number(card, CL_FLOAT_FEATURES) & (CL_AS_IN_C | CL_EXACT_DIVISION))) on->offers |= LW_NEEDS_FLOAT;
     if (!(~opencl_number(card, CL_DOUBLE_FEATURES) & CL_AS_IN_C)) on->offers |= LW_NEEDS_DOUBLE;
@@ -169,17 +176,34 @@ RARE static void opencl_read_log(loaded_module *module, void *program) {
     unmap_memory(log);
 }
 
-RARE static int opencl_load(const device *on, loaded_module *module) {
+RARE static int opencl_build(const device *on, loaded_module *module) {
     const char *options = on->offers & LW_NEEDS_FLOAT ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
                                                       : "-w -cl-std=CL1.2";
     digest key = opencl_key(module, options);
-    if ((module->handle = opencl_cached(key, options))) return 0;
+    int is_cached = is_cache_on() && !opencl.is_pocl;
+    if (is_cached && (module->handle = opencl_cached(key, options))) return 0;
     int error = 0;
     void *program = opencl.from_source(opencl.context, 1, &module->image, &(size_t){(size_t)module->length}, &error);
     if (!program) return error;
     if ((error = opencl.build(program, 1, &opencl.card, options, NULL, NULL))) opencl_read_log(module, program);
-    else opencl_cache(key, module->handle = program);
+    else module->handle = program;
+    if (is_cached && !error) opencl_cache(key, program);
     return error;
+}
+
+RARE static int opencl_load(const device *on, loaded_module *module) {
+    unsigned count = 0;
+    int error = opencl_build(on, module);
+    if (error || (error = opencl.all_kernels(module->handle, 0, NULL, &count))) return error;
+    void *kernels[count + 1];
+    if ((error = opencl.all_kernels(module->handle, count, kernels, NULL))) return error;
+    while (count--) {
+        size_t most = 0;
+        opencl.about_groups(kernels[count], opencl.card, CL_KERNEL_GROUP, sizeof most, &most, NULL);
+        module->has_small_groups |= most < LW_GROUP;
+        opencl.drop_kernel(kernels[count]);
+    }
+    return 0;
 }
 
 RARE static int opencl_find(loaded_function *function) {

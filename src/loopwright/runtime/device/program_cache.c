@@ -1,6 +1,9 @@
-/* Built OpenCL programs on disk, one to a file. Whatever goes wrong here, the program is simply built again. */
+/* Built OpenCL programs on disk, one to a file. Whatever goes wrong here, the program is simply built again.
+ *
+ * They lie among the compiler's entries, so that `build/cache.py` counts, evicts and clears them too.
+ */
 
-#define CACHE_FOLDER "opencl-1" /* raise the number with any change to the format */
+#define CACHE_SUFFIX ".cl1" /* the number is the format's */
 #define LARGEST_PROGRAM (1L << 30)
 
 typedef struct { uint64_t words[2]; } digest; /* it guards against accidents, not against forgery */
@@ -19,22 +22,37 @@ static int is_same_digest(digest a, digest b) { return a.words[0] == b.words[0] 
 
 RARE static int path_in_cache(char path[PATH_MAX], digest key) {
     const char *root = setting("LOOPWRIGHT_CACHE"), *below = "";
+    unsigned long high = key.words[0], low = key.words[1];
     if (!root && (root = setting("XDG_CACHE_HOME"))) below = "/loopwright";
     if (!root && (root = setting("HOME"))) below = "/.cache/loopwright";
-    return root && snprintf(path, PATH_MAX, "%s%s/" CACHE_FOLDER "/%016lx%016lx", root, below,
-                            (unsigned long)key.words[0], (unsigned long)key.words[1]) < PATH_MAX;
+    return root && snprintf(path, PATH_MAX, "%s%s/%02lx/%014lx%016lx" CACHE_SUFFIX, root, below, high >> 56,
+                            high << 8 >> 8, low) < PATH_MAX;
+}
+
+RARE static int is_cache_on(void) {
+    const char *size = setting("LOOPWRIGHT_CACHE_SIZE");
+    return (!size || strpbrk(size, "123456789")) && path_in_cache((char[PATH_MAX]){0}, (digest){{0}});
+}
+
+/* It is code, so no other user may have written it. */
+RARE static int is_ours_alone(int file, struct stat *status) {
+    return !syscall(SYS_fstat, file, status) && S_ISREG(status->st_mode) && status->st_uid == getauxval(AT_EUID) &&
+           !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
 /* In mapped memory, or null. */
 RARE static cached_program *read_cached_program(digest key) {
     char path[PATH_MAX];
-    cached_program header[2], *entry = NULL;
-    long size = sizeof *entry;
-    if (!path_in_cache(path, key) || read_file(path, (char *)header, size + 1) != size) return NULL;
-    long length = header->length;
-    if (length > 0 && length < LARGEST_PROGRAM) entry = map_memory(size + length + 1);
-    if (entry && read_file(path, (char *)entry, size + length + 1) == size + length && entry->length == length &&
-        is_same_digest(entry->key, key) && is_same_digest(entry->checksum, digested(key, entry->binary, length)))
+    struct stat status;
+    int file = path_in_cache(path, key) ? open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
+    if (file < 0) return NULL;
+    long size = is_ours_alone(file, &status) ? status.st_size : 0, length = size - (long)sizeof(cached_program);
+    cached_program *entry = length > 0 && length < LARGEST_PROGRAM ? map_memory(size) : NULL;
+    int is_read = entry && syscall(SYS_read, file, entry, size) == size;
+    if (is_read) syscall(SYS_utimensat, file, NULL, NULL, 0); /* eviction goes by this time */
+    syscall(SYS_close, file);
+    if (is_read && entry->length == length && is_same_digest(entry->key, key) &&
+        is_same_digest(entry->checksum, digested(key, entry->binary, length)))
         return entry;
     unmap_memory(entry);
     return NULL;
@@ -50,7 +68,7 @@ RARE static void write_cached_program(cached_program *entry) {
         syscall(SYS_mkdirat, AT_FDCWD, path, 0700);
     }
     snprintf(draft, sizeof draft, "%s.%d", path, thread_id());
-    int file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
+    int file = (int)syscall(SYS_openat, AT_FDCWD, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0) return;
     int is_whole = write_all(file, (const char *)entry, (long)sizeof *entry + entry->length);
     if (syscall(SYS_close, file) || !is_whole || rename(draft, path)) syscall(SYS_unlinkat, AT_FDCWD, draft, 0);

@@ -86,6 +86,7 @@ struct loaded_module {
     const char *image;
     long length;
     void *handle; /* null if it did not load */
+    int has_small_groups; /* some kernel cannot have LW_GROUP threads in one */
     loaded_function *functions;
     char log[512];
 };
