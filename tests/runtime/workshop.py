@@ -29,8 +29,8 @@ class Outcome:
     rows: list[dict[str, Any]]
 
 
-def run(program: Path, *arguments: str | Path, trace: bool = True, **variables: str) -> Outcome:
-    """Run a program that must succeed, on four threads, whatever the developer's own settings."""
+def run(program: Path, *arguments: str | Path, trace: bool = True, status: int = 0, **variables: str) -> Outcome:
+    """Run a program that must end with `status`, on four threads, whatever the developer's own settings."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(SETTINGS)}
     environment = inherited | {"OMP_NUM_THREADS": "4", "LOOPWRIGHT_TRACE": "trace" if trace else ""} | variables
     with tempfile.TemporaryDirectory() as folder:
@@ -42,7 +42,7 @@ def run(program: Path, *arguments: str | Path, trace: bool = True, **variables: 
             text=True,
             timeout=300,
         )
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == status, done.stderr
         written = Path(folder, "trace")
         lines = written.read_text(encoding="utf-8").splitlines() if written.exists() else []
     return Outcome(done.stdout, done.stderr, [json.loads(line, parse_constant=_reject) for line in lines])

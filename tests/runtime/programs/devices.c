@@ -4,6 +4,7 @@
 #include <fenv.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,6 +38,8 @@ CASE(once) {
     EXPECT(errno == EDOM && (fetestexcept(FE_ALL_EXCEPT) & ~FE_INEXACT) == FE_DIVBYZERO);
     for (long i = 0; i < N; i++) EXPECT(to[i] == 2 * from[i]);
 }
+
+CASE(twice) { once(), once(); }
 
 CASE(larger_than_the_ring_and_the_mask) {
     long count = 9000001;
@@ -199,7 +202,18 @@ CASE(forked) {
     lw_restore(state);
 }
 
-CASE(exit_at_once) {}
+static volatile int signals;
+static void count_signal(int number) { signals += number == SIGUSR1; }
+
+CASE(own_signal_handlers) {
+    signal(SIGUSR1, count_signal);
+    offer.cost.work = 1e13;
+    once();
+    raise(SIGUSR1);
+    EXPECT(signals == 1 && signal(SIGFPE, SIG_DFL) == SIG_DFL);
+}
+
+CASE(exit_early) { usleep((unsigned)setting("MICROSECONDS", 0)); }
 
 static void scale_at_exit(void) { once(); }
 
@@ -323,13 +337,13 @@ CASE(several_threads) {
 /* Prints `d` for each call on the device, and `c` for the others. With DROPS, the host overwrites the arrays between them. */
 CASE(choices) {
     scaling job = vectors(numbers(N), numbers(N), N);
-    int state = setting("HOLDS", 0) ? lw_hold() : lw_pause(1);
     offer.cost.work = (double)setting("FIRST_WORK", 0);
     if (offer.cost.work) scale(job);
+    int state = setting("HOLDS", 0) ? lw_hold() : lw_pause(1);
     offer.cost.work = (double)setting("WORK", 0);
     for (long call = 0; call < setting("CALLS", 1); call++) {
         putchar(scale(job) ? 'd' : 'c');
-        if (setting("DROPS", 0)) lw_restore(lw_pause(1));
+        if (setting("DROPS", 0)) lw_touch(job.to, N * 8, 1), lw_touch(job.from, N * 8, 1);
     }
     lw_restore(state);
 }

@@ -10,17 +10,38 @@ extern void *__dso_handle __attribute__((weak, visibility("hidden")));
 
 static struct { int under_way, closed; } chores;
 
+/* PoCL and its compiler install handlers of their own, which would swallow the program's signals. */
+RARE static int is_drivers_handler(const struct sigaction *action) {
+    int (*locate)(const void *, Dl_info *);
+    Dl_info place;
+    *(void **)&locate = can_load_libraries() ? dlsym(RTLD_DEFAULT, "dladdr") : NULL;
+    return locate && locate((void *)action->sa_handler, &place) &&
+           (strstr(place.dli_fname, "libLLVM") || strstr(place.dli_fname, "libpocl"));
+}
+
+RARE static void work_without_mark(chore *task) {
+    struct sigaction before[32], after;
+    stack_t stack;
+    unsigned long usual = float_state();
+    for (int n = 1; n < COUNT(before); n++) sigaction(n, NULL, &before[n]);
+    sigaltstack(NULL, &stack);
+    set_float_state(PLAIN_FLOAT_STATE);
+    task->work(task);
+    set_float_state(usual);
+    sigaltstack(&stack, NULL);
+    for (int n = 1; n < COUNT(before); n++)
+        if (!sigaction(n, NULL, &after) && is_drivers_handler(&after) && !is_drivers_handler(&before[n]))
+            sigaction(n, &before[n], NULL);
+}
+
 RARE static void try_chore(chore *task) {
     __typeof__(task->state) asked = ASKED;
     if (!__atomic_compare_exchange_n(&task->state, &asked, UNDER_WAY, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return;
-    unsigned long usual = float_state();
-    set_float_state(PLAIN_FLOAT_STATE);
     __atomic_fetch_add(&chores.under_way, 1, __ATOMIC_SEQ_CST);
-    if (!__atomic_load_n(&chores.closed, __ATOMIC_SEQ_CST)) task->work(task);
+    if (!__atomic_load_n(&chores.closed, __ATOMIC_SEQ_CST)) work_without_mark(task);
     note_given(task);
     STORE(task->state, DONE);
     __atomic_fetch_sub(&chores.under_way, 1, __ATOMIC_SEQ_CST);
-    set_float_state(usual);
 }
 
 /* A kernel in a library's constructor holds the loader's lock. Then this thread stops short of taking the chore, and the
