@@ -204,7 +204,7 @@ def test_uploads_that_never_repay_become_rare(workshop: Workshop) -> None:
 
 @pytest.fixture(scope="module")
 def faulty(workshop: Workshop) -> str:
-    """A folder for LD_LIBRARY_PATH. The wrapper gets the real library's other functions by depending on a link to it."""
+    """A folder for LD_LIBRARY_PATH. The wrapper depends on a link to the real library, for the other functions."""
     folder, real = workshop.folder / "faulty", workshop.folder / "real_opencl.so"
     found = subprocess.check_output(["gcc", "-print-file-name=libOpenCL.so.1"], text=True).strip()
     real.symlink_to(workshop.build("gcc", "-shared", "-xc", "/dev/null", suffix=".so"))
