@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,8 +17,9 @@ from loopwright.options import VARIANTS, Options
 from loopwright.plan.planner import Plan
 from loopwright.source import Unit
 from loopwright.source import syntax as s
-from loopwright.source.edits import Insertion, framed, inserted
+from loopwright.source.edits import Layer, Wrap, framed, inserted, nested
 from loopwright.source.unit import Instance
+from loopwright.targets import holding
 from loopwright.targets.caller import Caller, Site, caller_of, epilogue_of, prelude_of
 from loopwright.targets.cpu import HEADER, Identity, device_code, kernel_source
 from loopwright.targets.implementations import with_implementations
@@ -61,8 +62,15 @@ def with_replacements(
     plain: Translation, unit: Unit, replacements: Sequence[Replacement], options: Options
 ) -> Translation:
     path = plain.path
-    files = dict.fromkeys([path, *(each.span.path for each in replacements)])
-    texts = {file: inserted(unit.text_of(file), _insertions(replacements, file)) for file in files}
+    innermost = {each.span: each for each in replacements}
+    wraps = [_wrap(each, is_innermost=innermost[each.span] is each) for each in replacements]
+    if _keeps_data_on_device(options):
+        from loopwright.optimiser.holds.placement import with_holds
+
+        plain, around = with_holds(plain, unit, replacements, options)
+        wraps += around
+    files = dict.fromkeys([path, *(each.span.path for each in wraps)])
+    texts = {file: inserted(unit.text_of(file), nested(it for it in wraps if it.span.path == file)) for file in files}
     callers = [each.caller for each in replacements]
     source = framed(texts.pop(path), path, prelude_of(callers), epilogue_of(callers))
     launched = "\n".join(dict.fromkeys(each.device_code for each in replacements if each.device_code))
@@ -74,6 +82,17 @@ def with_replacements(
     headers = {file.resolve(): texts[file] for file in texts}
     exact, borrowed = any(it.exact for it in replacements), {file: None for it in replacements for file in it.borrowed}
     return replace(plain, source=source, kernels=kernels, headers=headers, exact=exact, borrowed=tuple(borrowed))
+
+
+def _wrap(region: Replacement, is_innermost: bool) -> Wrap:
+    """The calls for a template's instantiations lie inside each other, and only the last leads to the loops."""
+    before = region.caller.before if is_innermost else region.caller.before.replace(holding.ORIGINAL_LOOPS, "")
+    return Wrap(region.span, before, region.caller.after, Layer.REGION)
+
+
+def _keeps_data_on_device(options: Options) -> bool:
+    """A checking build compares the program's memory after every kernel."""
+    return options.target != "cpu" and not options.check
 
 
 def _fingerprint(plan: Plan, options: Options) -> str:
@@ -97,7 +116,8 @@ def _replacement(
     launched = device_code(region.plan, identity)
     digest = hashlib.sha256((source + launched).encode()).hexdigest()[:12]
     name = f"lw_{re.sub(r'[^A-Za-z0-9]+', '_', function.name).strip('_')}_{digest}"
-    site = Site(unit.language, instance, _macro_checks(unit, region.span) if options.standalone else ())
+    conditions = _macro_checks(unit, region.span) if options.standalone else ()
+    site = Site(unit.language, instance, conditions, _keeps_data_on_device(options))
     caller = caller_of(region.plan, name, options.check, site)
     if result := result_of(region.statements):
         caller = _as_value(caller, result)
@@ -123,11 +143,3 @@ def _as_value(caller: Caller, result: s.Variable) -> Caller:
 def _macro_checks(unit: Unit, span: s.Span) -> tuple[str, ...]:
     """Conditions that the compiler decides: built with other values of these macros, the original loops run."""
     return tuple(f"({name}) == {value!r}" for name, value in unit.constants_in(span) if value - value == 0)
-
-
-def _insertions(replacements: Sequence[Replacement], file: Path) -> Iterator[Insertion]:
-    """The regions of a template's instantiations may lie inside each other, and their braces must nest."""
-    here = (each for each in replacements if each.span.path == file)
-    outermost_first = sorted(here, key=lambda each: (each.span.start, -each.span.end))
-    yield from (Insertion(each.span.end, each.caller.after) for each in reversed(outermost_first))
-    yield from (Insertion(each.span.start, each.caller.before) for each in outermost_first)

@@ -48,6 +48,8 @@ def _entry(finding: Finding) -> dict[str, object]:
     }
     if finding.status == "optimized":
         entry |= {"kernel": finding.kernel, "steps": list(finding.steps)}
+    elif finding.steps:
+        entry["steps"] = list(finding.steps)
     if finding.number:
         entry["number"] = finding.number
     if finding.variant:
@@ -119,6 +121,7 @@ def _declined(finding: Finding) -> Iterator[Text]:
         yield Text.assemble((f"{' ' * len(number)} | ", "dim"), (f"{carets} {printable(finding.reason)}", "yellow"))
     else:
         yield Text(f"  {printable(finding.reason)}")
+    yield from (Text(printable(f"  - {step}")) for step in finding.steps)
     yield from _advice(finding)
 
 

@@ -6,13 +6,44 @@ import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from pathlib import Path
+
+from loopwright.source.syntax import Span
 
 
 @dataclass(frozen=True)
 class Insertion:
     offset: int
     text: str
+
+
+class Layer(IntEnum):
+    """The order of wraps around the same text, from the outside in."""
+
+    BODY = auto()
+    HOLD = auto()
+    RELEASE = auto()
+    LIFETIME = auto()
+    STATEMENT = auto()
+    REGION = auto()
+    VALUE = auto()
+    EXPRESSION = auto()
+
+
+@dataclass(frozen=True)
+class Wrap:
+    span: Span
+    before: str
+    after: str
+    layer: Layer
+
+
+def nested(wraps: Iterable[Wrap]) -> list[Insertion]:
+    """For `inserted`. Any two of the wraps lie apart, or one inside the other."""
+    outermost_first = sorted(wraps, key=lambda each: (each.span.start, -each.span.end, each.layer))
+    closings = [Insertion(each.span.end, each.after) for each in reversed(outermost_first)]
+    return closings + [Insertion(each.span.start, each.before) for each in outermost_first]
 
 
 def inserted(text: bytes, insertions: Iterable[Insertion]) -> bytes:

@@ -73,10 +73,12 @@ class Obstacles:
         self._macros = macros
         self._dialect = dialect
         self._functions = SpanIndex((each.span, each) for each in functions)
-        self._preprocessor = Preprocessor(self._places, macros, dialect, text)
-        self._views = Views(self._places, self._preprocessor, dialect)
-        self.pragmas = Pragmas(self._places, macros, self._preprocessor, dialect.openmp)
+        self.preprocessor = Preprocessor(self._places, macros, dialect, text)
+        self._views = Views(self._places, self.preprocessor, dialect)
+        self.pragmas = Pragmas(self._places, macros, self.preprocessor, dialect.openmp)
         self._outlines: dict[s.Function, Outline | None] = {}
+        self._others: dict[s.Stmt, Outline] = {}
+        """For the statements of functions that `of_body` was asked about."""
         self._directives: dict[s.Function, Directives] = {}
         self._doubts: dict[s.Function, str | None] = {}
         self._pragmas_by_subject: dict[Outline, dict[int | None, list[Pragma]]] = {}
@@ -87,12 +89,8 @@ class Obstacles:
         outline = self._outline_of(first)
         if outline is None or not first.span.path == last.span.path == outline.body.span.path:
             return "its text comes from another file than its function's"
-        if not self._places.is_rewritable(first.span.path):
-            return "its file is read more than once, or is named by -include"
-        if outline.function not in self._verdicts:
-            self._verdicts[outline.function] = self._of_function(outline)
-        if self._verdicts[outline.function]:
-            return self._verdicts[outline.function]
+        if verdict := self._verdict(outline):
+            return verdict
         span = replace(first.span, start=first.span.start if start is None else start, end=last.span.end)
         for pragma in self._attached(outline, first):
             if not span.start <= pragma.offset < first.span.start:
@@ -104,6 +102,21 @@ class Obstacles:
             or self._of_lines(span)
             or self._of_ends(outline, first, last)
         )
+
+    def of_body(self, function: s.Function) -> str | None:
+        """Why no text can be put into a function, which need not have a loop."""
+        outline = self._outline(function)
+        if outline is None or outline.body.span.path != function.span.path:
+            return "its body is not written with it"
+        self._others |= dict.fromkeys((each for each in outline.parents if isinstance(each, s.Stmt)), outline)
+        return self._verdict(outline)
+
+    def _verdict(self, outline: Outline) -> str | None:
+        if not self._places.is_rewritable(outline.body.span.path):
+            return "its file is read more than once, or is named by -include"
+        if outline.function not in self._verdicts:
+            self._verdicts[outline.function] = self._of_function(outline)
+        return self._verdicts[outline.function]
 
     def doubt(self, function: s.Function) -> str | None:
         if function not in self._doubts:
@@ -173,7 +186,7 @@ class Obstacles:
             return None
         uses = self._macros.uses_in(file, start, first.span.start)
         expansions = (
-            self._preprocessor.expansion(use) if first.span.path == self._places.main else None for use in uses
+            self.preprocessor.expansion(use) if first.span.path == self._places.main else None for use in uses
         )
         code = (each for each in tokens(text, start, first.span.start) if not each.is_directive)
         is_pragmas = all(any(use.start <= each.start < use.end for use in uses) for each in code)
@@ -185,13 +198,16 @@ class Obstacles:
 
     def _outline_of(self, statement: s.Stmt) -> Outline | None:
         for function in self._functions.around(statement.span):
-            if function not in self._outlines:
-                definition = function.definition()
-                self._outlines[function] = Outline(function, definition) if definition else None
-            outline = self._outlines[function]
+            outline = self._outline(function)
             if outline and (statement in outline.parents or statement is outline.body):
                 return outline
-        return None
+        return self._others.get(statement)
+
+    def _outline(self, function: s.Function) -> Outline | None:
+        if function not in self._outlines:
+            definition = function.definition()
+            self._outlines[function] = Outline(function, definition) if definition else None
+        return self._outlines[function]
 
     def _of_meaning(self, function: s.Function) -> str | None:
         """What may make the compiled function differ from its tree."""
@@ -331,7 +347,7 @@ class Obstacles:
         if isinstance(last, s.Sweep) and isinstance(outline.parents.get(parent), s.Expr):
             return "it may give the value of a statement expression"
         in_block = isinstance(parent, s.Block) and _is_written(parent)
-        boundaries = Boundaries(self._places, self._macros, self._preprocessor, self._places.file(first.span.path))
+        boundaries = Boundaries(self._places, self._macros, self.preprocessor, self._places.file(first.span.path))
         return None if boundaries.are_exact(first.span.start, last.span.end, len(run), in_block) else _MACRO
 
     def _of_value(self, span: s.Span) -> str | None:

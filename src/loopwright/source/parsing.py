@@ -30,6 +30,7 @@ from loopwright.source.templates import Templates
 from loopwright.source.tokens import without_comments
 from loopwright.source.unit import Unit
 from loopwright.source.views import disguise
+from loopwright.source.wrapping import Wrapping
 
 _ERRNO = re.compile(
     rb"\b(?:errno|perror|__errno_location|math_errhandling|fe(?:clear|raise|test|hold|enable|disable|get)except"
@@ -122,6 +123,7 @@ def parse_file(
         instance=lambda function: templates.instance(cursors[function]),
         can_name=Sight(places, macros, obstacles.pragmas, symbols).can_name,
         constants_in=Constants(places, macros, invocation.run).within,
+        wrapping=Wrapping(places, macros, symbols, obstacles, obstacles.preprocessor.expansion),
     )
 
 

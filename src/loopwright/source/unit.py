@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from loopwright.source.lenders import Loan
-from loopwright.source.syntax import Function, Loop, Span, Stmt, Variable
+from loopwright.source.syntax import Assign, Call, Function, Loop, Span, Stmt, Type, Variable
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,37 @@ class Obstacle(Protocol):
         """Why text cannot safely be put around these neighbouring statements, from `start` on if that is earlier."""
 
 
+class Wrappable(Protocol):
+    """Questions for those who change the text of a function outside its regions."""
+
+    def is_own(self, function: Function) -> bool:
+        """Whether the user defines it in this file or its headers, and it is no lambda and not declared pure."""
+
+    def is_open(self, function: Function) -> bool:
+        """Whether its body may be changed. `obstacle` and `opening` then answer for it, even if it has no loop."""
+
+    def has_braces(self, span: Span) -> bool:
+        """Whether a block's own braces are written there."""
+
+    def has_twins(self, function: Function) -> bool:
+        """Whether other objects may define it too, of which the linker keeps any one."""
+
+    def head(self, function: Function) -> Span | None:
+        """The definition from where an attribute may go, unless it cannot be inlined."""
+
+    def is_place(self, function: Function, span: Span, type: Type) -> bool:
+        """Whether this text is one whole expression, for an object of this type."""
+
+    def is_pointer(self, function: Function, span: Span, type: Type) -> bool:
+        """Or for a pointer to such an object."""
+
+    def callee(self, call: Call) -> Span | None:
+        """The function's name, if that is written plainly."""
+
+    def assigned(self, assignment: Assign) -> Span | None:
+        """All that follows the operator, if parentheses may go around that."""
+
+
 @dataclass(frozen=True, eq=False)
 class Unit:
     path: Path
@@ -117,3 +148,4 @@ class Unit:
     """Whether a variable's spelling means it at a place. The flag says that it is an inlined call that uses it."""
     constants_in: Callable[[Span], tuple[tuple[str, int | float], ...]] = field(repr=False)
     """The user's object-like macros that a span uses, at any depth, whose values are arithmetic constants."""
+    wrapping: Wrappable = field(repr=False)

@@ -16,6 +16,7 @@ from loopwright.ir import types
 from loopwright.ir.kernel import Argument
 from loopwright.plan.planner import Plan
 from loopwright.source.unit import Instance
+from loopwright.targets import holding
 from loopwright.targets.expressions import Expressions
 from loopwright.targets.growth import (
     grower_declaration,
@@ -39,6 +40,8 @@ class Site:
     """The one instantiation that may make the call. All others must still compile it."""
     conditions: tuple[str, ...] = ()
     """These must hold at the call for the kernel to mean what the loops do."""
+    may_be_held: bool = False
+    """A hold may be keeping arrays on the device."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Caller:
     tested_types: tuple[str, ...]
     needs_helpers: bool
     grown_elements: tuple[str, ...]
+    arguments: tuple[tuple[str, str], ...]
+    """The spelling of each, and how it is passed."""
+    may_be_held: bool
 
 
 def prelude_of(callers: Sequence[Caller]) -> str:
@@ -58,7 +64,8 @@ def prelude_of(callers: Sequence[Caller]) -> str:
     growers = map(grower_declaration, _grown_elements(callers))
     tests = (f"{_test_head(spelling)};\n" for spelling in _tested_types(callers))
     declarations = dict.fromkeys(each.declarations for each in callers)
-    return "".join([*((_FOLDER / name).read_text() for name in files), *growers, *tests, *declarations])
+    holds = holding.prelude() if any(each.may_be_held for each in callers) else ""
+    return "".join([*((_FOLDER / name).read_text() for name in files), holds, *growers, *tests, *declarations])
 
 
 def epilogue_of(callers: Sequence[Caller]) -> str:
@@ -77,10 +84,12 @@ def caller_of(plan: Plan, name: str, checking: bool, site: Site) -> Caller:
         called = f"{name}_if_large"
         parameters = ", ".join(own) or "void"
         passed = ", ".join([*(text(each.symbol) for each in plan.arguments), *growers])
+        # The original loops would first have to bring back all that is held.
+        is_worthwhile = f"{'lw_held || ' * site.may_be_held}({text(plan.work)}) >= {name}_gate"
         declarations += (
             f"LW_KERNEL double {name}_gate;\n"
             f"static __inline__ __attribute__((__always_inline__, __unused__)) int {called}({parameters})\n"
-            f"{{ return __builtin_expect(({text(plan.work)}) >= {name}_gate, 0) && {name}({passed}); }}\n"
+            f"{{ return __builtin_expect({is_worthwhile}, 0) && {name}({passed}); }}\n"
         )
     else:
         arguments += growers
@@ -99,12 +108,15 @@ def caller_of(plan: Plan, name: str, checking: bool, site: Site) -> Caller:
     if results:
         copies = "".join(copy.format(*each) for each in results)
         handed = "".join(assign.format(*reversed(each)) for each in results)
-        before = f"{{ {copies}if ({call}) {{ {handed}}} else {{ "
+        claims = "".join(f"lw_use(&{copy}, sizeof {copy}, 1); " for copy, _ in results if site.may_be_held)
+        before = f"{{ {copies}{claims}if ({call}) {{ {claims}{handed}}} else {{ "
     else:
         before = f"{{ if (!({call})) {{ "
+    before += holding.ORIGINAL_LOOPS * site.may_be_held
     tested = tuple(spelling for _, spelling in site.instance.types) if site.instance else ()
     needs_helpers = bool(site.instance) or any(_is_copied(each, site) for each in plan.arguments)
-    return Caller(declarations, before, f"{done} }} }}", tested, needs_helpers, grown)
+    passing = tuple((each.spelling, each.passing) for each in plan.arguments)
+    return Caller(declarations, before, f"{done} }} }}", tested, needs_helpers, grown, passing, site.may_be_held)
 
 
 def _selection(instance: Instance | None) -> Iterator[str]:

@@ -1,0 +1,133 @@
+"""What the standard libraries' functions do with the program's memory. Any that is not here may do anything."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from loopwright.lift import maths
+from loopwright.source import syntax as s
+
+Effect = Literal[
+    "none", "reads objects", "writes objects", "reads buffers", "writes buffers", "moves", "moves a range", "prints"
+]
+"""All are through the pointers among the arguments. An object is what one points to, and a buffer has any length."""
+
+_NUMERIC = "abs fpclassify signbit lgamma llround llrint nextafter logb ilogb real imag norm arg polar"
+_C: dict[Effect, str] = {
+    "none": "malloc clock rand srand random srandom drand48 srand48 lrand48 difftime omp_get_wtime omp_get_max_threads "
+    "putchar fputc putc fflush ferror fclose setw setprecision",
+    "writes objects": "time clock_gettime gettimeofday timespec_get frexp frexpf modf modff sincos sincosf",
+    "reads buffers": "puts fputs fwrite fopen strlen strcmp strncmp memcmp atoi atol atof getenv",
+    "prints": "printf fprintf",
+    "moves": "memcpy memmove memset",
+    "writes buffers": "sprintf snprintf strcpy strncpy strcat",
+}
+_EFFECTS = {name: effect for effect, names in _C.items() for name in names.split()}
+_FATAL = frozenset({"abort", "__assert_fail", "trap", "unreachable"})
+"""No code of the program's runs after these."""
+_ON_NUMBERS = maths.PURE | maths.INTEGER_ABS | {*_NUMERIC.split(), "std::min", "std::max", "std::clamp"}
+_OF_CONTAINERS = frozenset(
+    {"size", "empty", "data", "operator[]", "at", "front", "back", "begin", "end", "cbegin", "cend"}
+)
+_VIEW = re.compile(r"(const )?std::(span|unique_ptr|valarray)<")
+_ARRAY = re.compile(r"(const )?std::array<")
+_ITERATOR = re.compile(r"(?:const )?__gnu_cxx::__normal_iterator<(?:const )?([\w ]+) \*, std::vector<")
+_NUMBER = re.compile(r"(?:const )?(float|double|(?:(?:un)?signed )?(?:char|short|int|long|long long))")
+_ON_RANGES = ("copy", "fill")
+_TIME = re.compile(r"(const )?std::chrono::(duration|time_point)<")
+_MANIPULATOR = re.compile(r"std::_Set(w|precision)")
+_MANIPULATORS = re.compile(rb"(std::)?(endl|flush|fixed|scientific)")
+
+
+def is_fatal(function: s.Function) -> bool:
+    return function.system and function.name in _FATAL
+
+
+def is_move(function: s.Function) -> bool:
+    return function.system and (function.name in _ON_RANGES or _EFFECTS.get(_plain_name(function)) == "moves")
+
+
+def effect_of(call: s.Call) -> Effect | None:
+    name = _plain_name(call.function)
+    types = [each.type for each in call.arguments]
+    objects = [each.element for each in types if each.kind == "pointer" and each.element]
+    if name in _ON_NUMBERS or name in ("min", "max", "clamp"):
+        return (
+            "reads objects" if all(map(_is_number, [*objects, *(it for it in types if it.kind != "pointer")])) else None
+        )
+    if name == "swap":
+        return "writes objects" if len(objects) == 2 and all(map(_is_swapped_in_place, objects)) else None
+    if name in _OF_CONTAINERS or name == "get":
+        is_indexed = len(objects) == 1 and all(each.kind == "int" for each in types[1:])
+        if is_indexed and (objects[0].vector_of or _VIEW.match(objects[0].spelling)):
+            return "reads objects"
+        return "none" if is_indexed and _ARRAY.match(objects[0].spelling) else None
+    if name in ("operator+", "operator-") and objects and all(_ITERATOR.match(each.spelling) for each in objects):
+        return "reads objects"
+    if name in _ON_RANGES:
+        return "moves a range" if _is_plain_range(call) else None
+    if name in ("now", "count", "duration_cast", "operator-"):
+        return "reads objects" if all(map(is_time, objects or [call.type])) else None
+    effect = _EFFECTS.get(name)
+    # A method may have any of these names.
+    is_method = any(
+        each.kind == "record" and each.spelling.removeprefix("const ").startswith("std::") for each in objects
+    )
+    return None if is_method else effect
+
+
+def is_time(type: s.Type) -> bool:
+    return bool(_TIME.match(type.spelling))
+
+
+def is_file(type: s.Type) -> bool:
+    return bool(type.kind == "pointer" and type.element and type.element.spelling.endswith("_IO_FILE"))
+
+
+def is_output(call: s.Call) -> bool:
+    """Whether it is `<<` on one of the standard streams."""
+    if not (call.function.system and call.function.name == "operator<<" and len(call.arguments) == 2):
+        return False
+    match call.arguments[0]:
+        case s.AddressOf(operand=s.Name(variable=stream)):
+            return stream.spelling in ("::std::cout", "::std::cerr", "::std::clog")
+        case s.Call() as earlier:
+            return is_output(earlier)
+    return False
+
+
+def is_printed_by_value(value: s.Expr, text: bytes) -> bool:
+    return _is_number(value.type) or bool(_MANIPULATOR.fullmatch(value.type.spelling) or _MANIPULATORS.fullmatch(text))
+
+
+def _plain_name(function: s.Function) -> str:
+    """_FORTIFY_SOURCE calls others in their places."""
+    return re.sub(r"^__(\w+)_chk$", r"\1", function.name)
+
+
+def _is_plain_range(call: s.Call) -> bool:
+    """Whether a `std::copy` is a `memmove`, or a `std::fill` is a `memset`."""
+    match call.function.name, call.arguments:
+        case "copy", (first, _, target):
+            return _number_at(first.type) is not None and _number_at(first.type) == _number_at(target.type)
+        case "fill", (first, _, s.AddressOf(operand=s.Temporary(value=s.Constant(value=value)))):
+            return _number_at(first.type) is not None and str(value) in ("0", "0.0")
+    return False
+
+
+def _number_at(iterator: s.Type) -> str | None:
+    """The type of the numbers that it runs through, if they are contiguous."""
+    found = _ITERATOR.match(iterator.spelling)
+    element = (
+        found[1] if found else iterator.element.spelling if iterator.kind == "pointer" and iterator.element else ""
+    )
+    return number[1] if (number := _NUMBER.fullmatch(element)) else None
+
+
+def _is_number(type: s.Type) -> bool:
+    return type.kind in ("bool", "int", "float", "complex")
+
+
+def _is_swapped_in_place(type: s.Type) -> bool:
+    return _is_number(type) or type.kind == "pointer" or bool(type.vector_of)
