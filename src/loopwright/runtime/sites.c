@@ -200,7 +200,8 @@ RARE static void cancel_call(lw_call *call) {
 }
 
 PUBLIC int lw_begin(lw_call *call, lw_site *site, const lw_span *spans, int count, long scratch_bytes) {
-    return begin_call(call, site, spans, count, scratch_bytes, __builtin_dwarf_cfa()) || lw_refuse(site, "out of memory");
+    if (begin_call(call, site, spans, count, scratch_bytes, __builtin_dwarf_cfa())) return 1;
+    return lw_refuse(site, "out of memory");
 }
 
 PUBLIC int lw_end(lw_call *call) {

@@ -118,7 +118,8 @@ RARE static const char *plan_snapshot(snapshot *shot, const lw_call *call, const
     addresses holes[] = {extent_of(call, sizeof *call), extent_of(&process, sizeof process),
                          extent_of(&self, sizeof self), extent_of(self.record, sizeof *self.record),
                          extent_of(devices, sizeof devices), extent_of(&running, sizeof running),
-                         extent_of(&holder, sizeof holder), mapping_of(map), mapping_of(shot), mapping_of(call->scratch)};
+                         extent_of(&holder, sizeof holder), mapping_of(map), mapping_of(shot),
+                         mapping_of(call->scratch)};
     for (int i = 0; i < count; i++) {
         char *rest = map;
         for (addresses area; spans[i].written && !obstacle && (area = next_writable(&rest)).end;)

@@ -118,7 +118,8 @@ RARE static void put_device_row(text *out, const record *kernel) {
 
 /* The row of the kernel on the CPU, or of its original loops if `refused`. Those are counted but not timed. */
 RARE static void put_row(text *out, const record *kernel, const refusal *refused) {
-    put_heading(out, kernel, refused ? "original" : "cpu", refused ? refused->reason : LOAD(kernel->declined), !!refused);
+    if (refused) put_heading(out, kernel, "original", refused->reason, 1);
+    else put_heading(out, kernel, "cpu", LOAD(kernel->declined), 0);
     put(out, ", \"calls\": %ld", refused ? LOAD(refused->calls) : LOAD(kernel->ran.calls));
     put_real(out, "seconds", refused ? 0 : seconds_from(LOAD(kernel->ran.nanoseconds)), 9);
     put(out, ", \"devices\": 0, \"bytes_to_device\": 0, \"bytes_from_device\": 0");

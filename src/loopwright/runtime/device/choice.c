@@ -1,8 +1,8 @@
-/* Whether a call runs on the device. A model decides, never a clock, and each thread keeps its own accounts, so that every
- * run of a program takes the same paths.
+/* Whether a call runs on the device. A model decides, never a clock, and each thread keeps its own accounts, so that
+ * every run of a program takes the same paths.
  *
- * Costs that are paid once are met as a skier meets the price of skis. Calls stay on the CPU while the savings that they
- * forgo add up: to the first upload in a hold, and to the device's start-up in the process.
+ * Costs that are paid once are met as a skier meets the price of skis. Calls stay on the CPU while the savings that
+ * they forgo add up: to the first upload in a hold, and to the device's start-up in the process.
  */
 
 /* The CPU, at its best. Work is in the units of LW_GRAIN, and all rates are for a second. */
@@ -88,7 +88,8 @@ RARE static double net_saving(const lw_offer *offer, const device *on, copies ne
 static int keeps_data(const lw_offer *offer) { return holder.state == HOLDING && !offer->site->checking; }
 
 static double startup_cost(const lw_offer *offer) {
-    return offer->site->checking ? 0 : STARTUP_SECONDS + (offer->routines && offer->target == LW_CUDA ? LIBRARY_SECONDS : 0);
+    if (offer->site->checking) return 0;
+    return STARTUP_SECONDS + (offer->routines && offer->target == LW_CUDA ? LIBRARY_SECONDS : 0);
 }
 
 /* Why the call should stay on the CPU, or null. Only a call that stays is entered in the accounts. */
@@ -139,7 +140,8 @@ static const device *known_device(const lw_offer *offer) {
 RARE static const char *weigh_offer(const lw_offer *offer) {
     if (holder.mirrors) return NULL;
     for (int n = 0; n < COUNT(holder.declined); n++)
-        if (holder.declined[n].site == offer->site && !memcmp(&holder.declined[n].cost, &offer->cost, sizeof offer->cost))
+        if (holder.declined[n].site == offer->site &&
+            !memcmp(&holder.declined[n].cost, &offer->cost, sizeof offer->cost))
             return weigh_call(offer, known_device(offer), holder.declined[n].needed);
     return estimate_call(offer, known_device(offer), __builtin_inf()).saving > 0 ? NULL : too_little_work;
 }

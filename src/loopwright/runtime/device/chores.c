@@ -44,8 +44,8 @@ RARE static void try_chore(chore *task) {
     __atomic_fetch_sub(&chores.under_way, 1, __ATOMIC_SEQ_CST);
 }
 
-/* A kernel in a library's constructor holds the loader's lock. Then this thread stops short of taking the chore, and the
- * one that waits for it takes it instead. */
+/* A kernel in a library's constructor holds the loader's lock. Then this thread stops short of taking the chore, and
+ * the one that waits for it takes it instead. */
 RARE static void *chore_thread(void *task) {
     dlsym(RTLD_DEFAULT, "dlopen");
     try_chore(task);

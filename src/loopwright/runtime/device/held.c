@@ -1,4 +1,4 @@
-/* The mirrors that a thread's hold keeps. They do not overlap, and each is whole: it is current but for the host's touches. */
+/* The mirrors that a thread's hold keeps. They do not overlap, and each is current but for the host's touches. */
 
 #define MOST_HELD 128
 #define LEAST_HELD 256             /* bytes: less may be a scalar, whose uses the host does not announce */
@@ -12,7 +12,7 @@ RARE static int may_be_held(addresses area) {
     if (holder.mirror_count >= MOST_HELD || size_of(area) < LEAST_HELD) return 0;
     if (meet(area, (addresses){self.stack.low, self.stack.high})) return 0;
     void *fake = __asan_get_current_fake_stack ? __asan_get_current_fake_stack() : NULL;
-    return !fake || !__asan_addr_is_in_fake_stack(fake, (void *)(area.first + (uintptr_t)size_of(area) / 2), NULL, NULL);
+    return !fake || !__asan_addr_is_in_fake_stack(fake, (char *)area.first + size_of(area) / 2, NULL, NULL);
 }
 
 /* Of `area`: the bytes that are held, or those in mirrors that the device has written. */

@@ -57,7 +57,8 @@ static lw_array bytes_as_array(const void *first, unsigned long bytes, int is_fi
 RARE static int writes_on_device(void *to, const void *from, int value, unsigned long bytes) {
     KEEP_ERRNO;
     addresses target = extent_of(to, bytes), source = from ? extent_of(from, bytes) : (addresses){0, 0};
-    if (holder.state != HOLDING || bytes < LEAST_COPY_ON_DEVICE || meet(target, source) || !may_be_held(target)) return 0;
+    if (holder.state != HOLDING || bytes < LEAST_COPY_ON_DEVICE || meet(target, source) || !may_be_held(target))
+        return 0;
     long half = (long)bytes / 2;
     int is_target_held = held_bytes(target, 0) > half;
     if (from ? held_bytes(source, !is_target_held) <= half : !is_target_held) return 0;

@@ -120,6 +120,7 @@ PUBLIC RARE int lw_goes_on(lw_replay *replay) {
     long done = replay->own[ITERATIONS], recorded = replay->own[RECORDED_ITERATIONS];
     if (!done) replay->own[LAUNCHES_BEFORE] = running.launches;
     else if (recorded && (done > recorded || running.failure)) play_recording(replay);
-    else if (done == 1 && running.device->does->record && !running.is_recording && !running.failure) start_recording(replay);
+    else if (done == 1 && running.device->does->record && !running.is_recording && !running.failure)
+        start_recording(replay);
     return !running.failure && replay->own[ITERATIONS]++ < replay->count;
 }

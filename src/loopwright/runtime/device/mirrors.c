@@ -55,7 +55,7 @@ RARE static void free_mirror(mirror **link) {
     spare_mirrors = old;
 }
 
-/* Of a part of a table's mirror, the next bytes that exist in the program; `*host` is set to them. Others are skipped. */
+/* The first bytes in a part of a table's mirror that exist in the program. `*host` is set to them. */
 RARE static addresses next_in_rows(const mirror *copy, addresses part, char **host) {
     const lw_span *span = copy->rows;
     const lw_rows *of = span->rows;
@@ -86,12 +86,13 @@ static addresses next_stretch(const mirror *copy, addresses part, char **host) {
 
 RARE static void stage_mirror(const void *frame, addresses part, char *staged) {
     char *host;
-    FOR_EACH_STRETCH(stretch, host, frame, part) copy_bytes(staged + (stretch.first - part.first), host, size_of(stretch));
+    FOR_EACH_STRETCH(stretch, host, frame, part)
+        copy_bytes(staged + (stretch.first - part.first), host, size_of(stretch));
 }
 
 RARE static void refresh_pristine(mirror *copy, addresses area) {
     if (!size_of(area)) return;
-    if (copy->before) copy_bytes(copy->before + (area.first - copy->area.first), (const char *)area.first, size_of(area));
+    if (copy->before) stage_plainly(NULL, area, copy->before + (area.first - copy->area.first));
     else copy_on_device(pristine_of(copy, area.first), place_of(copy, area.first), size_of(area));
 }
 
@@ -109,7 +110,11 @@ RARE static void upload_touches(mirror *copy) {
 
 /* ---- Down ---- */
 
-typedef struct { const mirror *copy; const unsigned char *mask; uintptr_t first; /* what its first bit is for */ } changes;
+typedef struct {
+    const mirror *copy;
+    const unsigned char *mask;
+    uintptr_t first; /* what the mask's first bit is for */
+} changes;
 
 static inline long next_flip(const unsigned char *mask, long n, long end, int bit) {
     while (n < end && (mask[n >> 3] >> (n & 7) & 1) == bit)
@@ -169,9 +174,11 @@ RARE static void merge_on_host(const mirror *copy, addresses area, char *now, co
 
 RARE static void fetch_small(const mirror *copy, addresses area) {
     addresses compared = copy->before ? (addresses){0, 0} : common_part(area, copy->writes.compared);
-    char *now = slot_memory(0), *before = copy->before ? copy->before + (area.first - copy->area.first) : slot_memory(1);
+    char *now = slot_memory(0);
+    char *before = copy->before ? copy->before + (area.first - copy->area.first) : slot_memory(1);
     if (compared.end)
-        (void)ASK(download, before + (compared.first - area.first), pristine_of(copy, compared.first), size_of(compared));
+        (void)ASK(download, before + (compared.first - area.first), pristine_of(copy, compared.first),
+                  size_of(compared));
     if (ASK(download, now, place_of(copy, area.first), size_of(area)) && await_device())
         merge_on_host(copy, area, now, before);
     running.tally->bytes_from_device += size_of(area) + size_of(compared);

@@ -26,7 +26,8 @@ RARE static const char *offer_objection(const lw_offer *offer) {
     const device *on = known_device(offer);
     const char *objection = process_objection();
     if (objection || (on && (objection = device_objection(on)))) return objection;
-    if ((float_state() ^ PLAIN_FLOAT_STATE) & ~EXCEPTION_FLAGS) return "the program has changed its floating-point modes";
+    if ((float_state() ^ PLAIN_FLOAT_STATE) & ~EXCEPTION_FLAGS)
+        return "the program has changed its floating-point modes";
     if (holder.visits || !has_stack(DEVICE_STACK)) return "too little stack for the device's driver";
     if (process.forcing) return NULL;
     return in_parallel_loop() ? "it is called from a parallel region" : weigh_offer(offer);
@@ -45,7 +46,8 @@ PUBLIC RARE int lw_consider(const lw_offer *offer) {
 RARE static const char *arrays_objection(const lw_array *arrays, int count) {
     for (const lw_array *array = arrays; array < arrays + count; array++) {
         const lw_span *span = &array->span;
-        if (!span->rows && (uintptr_t)span->end - (uintptr_t)span->first > FARTHEST) return "an array has no known bounds";
+        if (!span->rows && (uintptr_t)span->end - (uintptr_t)span->first > FARTHEST)
+            return "an array has no known bounds";
         if (span->rows && span->written && !lw_distinct_rows(span)) return "rows of a table overlap";
         for (const lw_array *other = arrays; span->rows && other < arrays + count; other++)
             if (other != array && (span->written || other->span.written) && lw_overlap(span, &other->span))
@@ -108,10 +110,12 @@ RARE static int begin_as_call(lw_offload *run, const lw_offer *offer, const lw_a
 }
 
 /* Then a launch may be refused, and the kernel must be able to withdraw. */
-static int may_lack_threads(const lw_module *source) { return source && ((loaded_module *)source->own)->has_small_groups; }
+static int may_lack_threads(const lw_module *source) {
+    return source && ((loaded_module *)source->own)->has_small_groups;
+}
 
-PUBLIC RARE int lw_offload_begin(lw_offload *run, const lw_offer *offer, lw_array *arrays, int count, long scratch_bytes,
-                                 long host_scratch_bytes) {
+PUBLIC RARE int lw_offload_begin(lw_offload *run, const lw_offer *offer, lw_array *arrays, int count,
+                                 long scratch_bytes, long host_scratch_bytes) {
     KEEP_ERRNO;
     device *on = &devices[offer->target];
     long waited = 0;

@@ -57,7 +57,8 @@ enum {
     CL_DEVICE_VERSION = 0x102f, CL_DOUBLE_FEATURES = 0x1032, CL_SHARES_MEMORY = 0x1035, CL_BINARY_SIZES = 0x1165,
     CL_BINARIES = 0x1166, CL_BUILD_LOG = 0x1183, CL_KERNEL_GROUP = 0x11b0, CL_ENDED = 0x1283
 };
-enum { CL_CPU = 2, CL_GPU = 4, CL_PROFILING = 2, CL_READ_WRITE = 1, CL_ON_HOST = 16, CL_MAP_READ = 1, CL_MAP_WRITE = 2 };
+enum { CL_CPU = 2, CL_GPU = 4, CL_PROFILING = 2 };
+enum { CL_READ_WRITE = 1, CL_ON_HOST = 16, CL_MAP_READ = 1, CL_MAP_WRITE = 2 };
 enum { CL_AS_IN_C = 7 /* subnormal numbers, infinities, rounding to nearest */, CL_EXACT_DIVISION = 1 << 7 };
 
 /* ---- Devices ---- */
@@ -148,7 +149,8 @@ RARE static void *opencl_cached(digest key, const char *options) {
     cached_program *entry = read_cached_program(key);
     if (!entry) return NULL;
     const char *binary = entry->binary;
-    void *program = opencl.from_binary(opencl.context, 1, &opencl.card, &(size_t){(size_t)entry->length}, &binary, NULL, NULL);
+    size_t length = (size_t)entry->length;
+    void *program = opencl.from_binary(opencl.context, 1, &opencl.card, &length, &binary, NULL, NULL);
     unmap_memory(entry);
     if (!program || !opencl.build(program, 1, &opencl.card, options, NULL, NULL)) return program;
     opencl.drop_program(program);
@@ -209,7 +211,8 @@ RARE static int opencl_load(const device *on, loaded_module *module) {
 RARE static int opencl_find(loaded_function *function) {
     int error = 0;
     if (!(function->handle = opencl.new_kernel(function->module->handle, function->name, &error))) return error;
-    return opencl.about_groups(function->handle, opencl.card, CL_KERNEL_GROUP, sizeof(size_t), &function->most_threads, NULL);
+    return opencl.about_groups(function->handle, opencl.card, CL_KERNEL_GROUP, sizeof(size_t), &function->most_threads,
+                               NULL);
 }
 
 /* ---- Memory ---- */
@@ -249,7 +252,8 @@ RARE static int opencl_copy(char *to, const char *from, long bytes) {
 }
 
 RARE static int opencl_fill(char *at, int value, long bytes) {
-    return opencl.fill(opencl.queue, *buffer_at(at), &(char){(char)value}, 1, offset_at(at), (size_t)bytes, 0, NULL, NULL);
+    char byte = (char)value;
+    return opencl.fill(opencl.queue, *buffer_at(at), &byte, 1, offset_at(at), (size_t)bytes, 0, NULL, NULL);
 }
 
 RARE static int opencl_map(char **host, const char *at, long bytes, int for_writing) {

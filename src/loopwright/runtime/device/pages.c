@@ -1,7 +1,7 @@
 /* The program's pages, before a copy: whether they can be read, and taking their faults on many threads at once. */
 
 #define PAGES_AT_ONCE 512
-#define MAPPED_AREA (16L << 20) /* from which reading the memory map is cheaper than having the system touch each page */
+#define MAPPED_AREA (16L << 20) /* from which reading the memory map is cheaper than touching each page */
 
 typedef struct {
     addresses written;   /* what the copy back may store into */
@@ -16,8 +16,8 @@ RARE static int is_resident(uintptr_t first, uintptr_t end, uintptr_t page) {
     return all;
 }
 
-/* Reading an untouched page maps the shared page of zeros, and replacing that later interrupts every core. So pages that
- * will be written are made for writing at once. Older systems refuse both requests. */
+/* Reading an untouched page maps the shared page of zeros, and replacing that later interrupts every core. So pages
+ * that will be written are made for writing at once. Older systems refuse both requests. */
 RARE static void probe_pages(const void *frame, addresses part, char *unused) {
     enum { POPULATE_READ = 22, POPULATE_WRITE };
     page_probe *probe = (page_probe *)frame;
@@ -34,14 +34,15 @@ RARE static void probe_pages(const void *frame, addresses part, char *unused) {
     }
 }
 
-/* The readable mapping without a file that has most of `area`. A line reads: first-end modes offset device inode name */
+/* The mapping without a file that has most of `area`. A line reads: first-end modes offset device inode name */
 RARE static addresses anonymous_part(addresses area) {
     addresses best = {0, 0};
     char *map = size_of(area) >= MAPPED_AREA ? read_memory_map() : NULL;
     for (char *line = map, *end; line && (end = strchr(line, '\n')); line = end + 1) {
         uintptr_t first = strtoul(line, &line, 16), last = strtoul(line + 1, &line, 16);
         addresses found = {first, last};
-        if (!strncmp(line, " rw-p 00000000 00:00 0 ", 23) && size_of(common_part(area, found)) > size_of(common_part(area, best)))
+        if (!strncmp(line, " rw-p 00000000 00:00 0 ", 23) &&
+            size_of(common_part(area, found)) > size_of(common_part(area, best)))
             best = found;
     }
     unmap_memory(map);

@@ -13,7 +13,8 @@ RARE static mirror *mirror_of(const lw_array *array) {
     mirror *lists[] = {running.mirrors, holder.mirrors};
     for (int i = 0; i < COUNT(lists) && array->span.first != array->span.end; i++)
         for (mirror *copy = lists[i]; copy; copy = copy->next)
-            if (array->span.rows ? copy->rows == &array->span : !copy->rows && covers(copy->area, bounds_of(&array->span)))
+            if (array->span.rows ? copy->rows == &array->span
+                                 : !copy->rows && covers(copy->area, bounds_of(&array->span)))
                 return copy;
     return NULL;
 }
@@ -25,7 +26,8 @@ RARE static addresses closed_area(addresses area) {
     for (long size = 0; size != size_of(area);) {
         size = size_of(area);
         for (const lw_array *array = running.arrays; array < running.arrays + running.count; array++)
-            if (is_plain_array(array) && meet(area, bounds_of(&array->span))) area = joined(area, bounds_of(&array->span));
+            if (is_plain_array(array) && meet(area, bounds_of(&array->span)))
+                area = joined(area, bounds_of(&array->span));
         for (const mirror *copy = holder.mirrors; copy; copy = copy->next)
             if (meet(area, copy->area)) area = joined(area, copy->area);
     }
@@ -59,10 +61,8 @@ RARE static void plan_uses(mirror *copy) {
     copy->plan.skipped = meet(skipped, needed) ? (addresses){0, 0} : skipped;
 }
 
-static long buffer_bytes(const mirror *copy) { return (long)(copy->area.first % DEVICE_ALIGNMENT) + size_of(copy->area); }
-
 RARE static int acquire_buffers(mirror *copy) {
-    long skew = (long)(copy->area.first % DEVICE_ALIGNMENT), bytes = buffer_bytes(copy);
+    long skew = (long)(copy->area.first % DEVICE_ALIGNMENT), bytes = skew + size_of(copy->area);
     int is_small = !copy->plan.is_kept && !copy->rows && size_of(copy->area) <= LARGEST_ON_TRAY;
     if (is_small && running.tray_used + bytes <= TRAY_BYTES) {
         copy->at = running.device->tray + running.tray_used + skew;
@@ -148,7 +148,8 @@ RARE static const char *plan_mirrors(int may_keep) {
     }
     for (const mirror *made = running.mirrors; made; made = made->next) {
         if (made->rows && !can_read_rows(made->rows)) return unreadable;
-        FOR_EACH_GAP(gap, made) if (!made->rows && !can_read_all(gap, hull_of_writes(&made->plan.writes))) return unreadable;
+        FOR_EACH_GAP(gap, made)
+            if (!made->rows && !can_read_all(gap, hull_of_writes(&made->plan.writes))) return unreadable;
     }
     return NULL;
 }
@@ -183,7 +184,8 @@ RARE static void take_over(mirror *made) {
             continue;
         }
         addresses compared = old->writes.compared;
-        if (compared.end) copy_on_device(pristine_of(made, compared.first), pristine_of(old, compared.first), size_of(compared));
+        if (compared.end)
+            copy_on_device(pristine_of(made, compared.first), pristine_of(old, compared.first), size_of(compared));
         if (has_writes(&old->writes) && !made->plan.is_written) made->writer = old->writer;
         running.overwrites_unsaved_data |= has_writes(&old->writes) && made->plan.is_written;
         made->inspected = joined(made->inspected, old->inspected);
@@ -216,7 +218,8 @@ RARE static void fill_mirrors(void) {
             link = &made->next;
         }
     }
-    if (loads_tray) send_up(running.device->tray, extent_of(tray_before, (size_t)running.tray_used), stage_plainly, NULL);
+    if (loads_tray)
+        send_up(running.device->tray, extent_of(tray_before, (size_t)running.tray_used), stage_plainly, NULL);
 }
 
 /* Tells the arrays where they are, and the inspections what they hang on. */
@@ -245,7 +248,8 @@ RARE static const char *place_arrays(lw_array *arrays, int count, int may_keep, 
     running.found_unsaved_data = running.overwrites_unsaved_data = running.has_altered_memory = 0;
     for (;;) {
         const char *objection = plan_mirrors(may_keep);
-        if (!objection && scratch_bytes && !(*scratch = borrow_device_memory(scratch_bytes))) objection = no_device_memory;
+        if (!objection && scratch_bytes && !(*scratch = borrow_device_memory(scratch_bytes)))
+            objection = no_device_memory;
         if (!objection) break;
         free_own_mirrors();
         if (objection != no_device_memory || !holder.mirrors) return objection;

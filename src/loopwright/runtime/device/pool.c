@@ -1,4 +1,4 @@
-/* Memory on the device. Allocating it is slow, so buffers are kept; the one queue makes it safe to reuse them at once. */
+/* Memory on the device. Allocating is slow, so buffers are kept; with one queue they can be reused at once. */
 
 #define SPARE_DEVICE_PART 4 /* of its memory, at most: others may need the rest */
 
@@ -36,7 +36,8 @@ RARE static char *take_buffer(long bytes, int is_borrowed) {
     long size = buffer_size(bytes);
     device_buffer *best = NULL;
     for (device_buffer *next = on->pool.buffers; next < on->pool.buffers + on->pool.count; next++)
-        if (next->use == SPARE && next->bytes >= bytes && next->bytes < (best ? best->bytes : size + size / 4)) best = next;
+        if (next->use == SPARE && next->bytes >= bytes && next->bytes < (best ? best->bytes : size + size / 4))
+            best = next;
     if (best) on->pool.spare_bytes -= best->bytes;
     if (!best && !(best = new_buffer(size))) {
         drop_spare_buffers();

@@ -1,10 +1,11 @@
-/* Copies between host and device. They pass through a ring of pinned slots, which threads fill or empty while the device
- * moves the others. */
+/* Copies between host and device. They pass through a ring of pinned slots, which threads fill or empty while the
+ * device moves the others. */
 
 #define SLOT_BYTES (8L << 20)
 #define MASK_BYTES (1L << 20)      /* pinned after the slots, and on the device: see changes.cl */
 #define TRAY_BYTES (64L << 10)     /* on the device: the small arrays of one kernel, which travel together */
 #define THREAD_SHARE (128L << 10)  /* the least that is worth a thread */
+#define SMALLEST_PART (2L << 20)
 #define SHARE_UNIT 4096
 
 /* Sanitizers watch memcpy, and would report what spans cover between and beyond the program's objects. */
@@ -66,9 +67,13 @@ RARE static char *room_in_slot(long bytes) {
     return running.failure ? NULL : room;
 }
 
-static addresses slot_part(addresses whole, long n) {
-    uintptr_t first = whole.first + (uintptr_t)(n * SLOT_BYTES);
-    return (addresses){first, whole.end - first > SLOT_BYTES ? first + SLOT_BYTES : whole.end};
+/* Even a copy that fits in one slot is cut up, so that threads and device work at once. */
+static long part_bytes(addresses whole) {
+    return lw_min(lw_max(size_of(whole) / 4 & -SHARE_UNIT, SMALLEST_PART), SLOT_BYTES);
+}
+
+RARE static addresses slot_part(addresses whole, long n) {
+    return common_part(whole, extent_of((char *)whole.first + n * part_bytes(whole), (size_t)part_bytes(whole)));
 }
 
 /* A device that is the CPU needs no staging. */
@@ -82,28 +87,29 @@ RARE static int moves_directly(const char *at, addresses whole, mover *move, con
 
 /* The host's bytes are free to use afterwards, though they may not have arrived. */
 RARE static void send_up(char *at, addresses whole, mover *move, const void *frame) {
-    long started = nanoseconds(), bytes = size_of(whole);
+    long started = nanoseconds(), step = part_bytes(whole);
     if (!moves_directly(at, whole, move, frame, 1))
-        for (long n = 0; n * SLOT_BYTES < bytes; n++) {
+        for (long n = 0; n * step < size_of(whole); n++) {
             addresses part = slot_part(whole, n);
             char *staged = room_in_slot(size_of(part));
             if (!staged) break;
             move_in_parallel(move, frame, part, staged);
-            (void)ASK(upload, at + n * SLOT_BYTES, staged, size_of(part));
+            (void)ASK(upload, at + n * step, staged, size_of(part));
         }
     running.tally->copy_nanoseconds += nanoseconds() - started;
 }
 
 /* Downloads may land in any slot, since they run after the uploads that use it. */
 RARE static void bring_down(const char *at, addresses whole, mover *move, const void *frame) {
-    long started = nanoseconds(), parts = (size_of(whole) + SLOT_BYTES - 1) / SLOT_BYTES;
+    long started = nanoseconds(), step = part_bytes(whole), parts = (size_of(whole) + step - 1) / step;
     void **events = running.device->slots.events;
     if (!moves_directly(at, whole, move, frame, 0))
         for (long n = 0, asked = 0; n < parts; n++) {
             for (; asked < lw_min(parts, n + SLOTS); asked++)
-                if (ASK(download, slot_memory(asked % SLOTS), at + asked * SLOT_BYTES, size_of(slot_part(whole, asked))))
+                if (ASK(download, slot_memory(asked % SLOTS), at + asked * step, size_of(slot_part(whole, asked))))
                     (void)ASK(mark, &events[asked % SLOTS], 0);
-            if (ASK(await, events[n % SLOTS])) move_in_parallel(move, frame, slot_part(whole, n), slot_memory(n % SLOTS));
+            if (ASK(await, events[n % SLOTS]))
+                move_in_parallel(move, frame, slot_part(whole, n), slot_memory(n % SLOTS));
         }
     running.tally->copy_nanoseconds += nanoseconds() - started;
     running.tally->bytes_from_device += size_of(whole);

@@ -18,8 +18,9 @@ FOR_ROUTINES __attribute__((format(printf, 1, 2))) void note_device_error(const 
 FOR_ROUTINES void count_library_call(void);
 FOR_ROUTINES void count_as_startup(long elapsed_nanoseconds);
 
-/* The routines define this. It runs once, for CUDA alone, when a kernel that has routines first takes the device: on a
- * thread of its own, with the context current, while the kernel's arrays go up. Of the above it may call cuda_stream. */
+/* The routines define this. It runs once, for CUDA alone, when a kernel that has routines first takes the device: on
+ * a thread of its own, with the context current, while the kernel's arrays go up. Of the above it may call
+ * cuda_stream. */
 static void load_device_libraries(void);
 FOR_ROUTINES void await_device_libraries(void); /* the wait counts as start-up */
 

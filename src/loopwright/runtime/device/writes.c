@@ -68,7 +68,8 @@ RARE static int add_box(writes *done, box added) {
 
 RARE static void add_compared(writes *done, addresses area, long unit) {
     if (!size_of(area)) return;
-    unsigned long all = (unsigned long)unit | area.first | area.end | (done->compared.end ? (unsigned long)done->unit : 8);
+    unsigned long all = (unsigned long)unit | area.first | area.end;
+    all |= done->compared.end ? (unsigned long)done->unit : 8;
     done->unit = (int)(all & -all);
     done->compared = joined(done->compared, area);
 }
@@ -98,8 +99,8 @@ static void unstage_runs(const box *filled, long axes, uintptr_t first, addresse
         return;
     }
     long stride = filled->strides[axes - 1], n = part.first > first ? (long)(part.first - first) / stride : 0;
-    for (first += (uintptr_t)(n * stride); n < filled->counts[axes - 1] && first < part.end; n++, first += (uintptr_t)stride)
-        unstage_runs(filled, axes - 1, first, part, staged);
+    for (; n < filled->counts[axes - 1] && first + (uintptr_t)(n * stride) < part.end; n++)
+        unstage_runs(filled, axes - 1, first + (uintptr_t)(n * stride), part, staged);
 }
 
 /* Stores what lies in the boxes. */
