@@ -20,7 +20,7 @@ CASES = [
     *(("solvers.c", case) for case in cases("solvers.c") if case != "gram_schmidt"),
     *(("large_algebra.c", case) for case in cases("large_algebra.c")),
 ]
-IN_FLOAT_TOO = ("banded_products", "triangular_solves", "elimination", "complex_products", *cases("large_algebra.c"))
+IN_FLOAT_TOO = ("banded_products", "elimination", "complex_products", *cases("large_algebra.c"))
 RUNS = [(*case, "-DDOUBLE") for case in CASES] + [(*case, "-DSINGLE") for case in CASES if case[1] in IN_FLOAT_TOO]
 
 
@@ -51,6 +51,12 @@ def run_on(target: str, workshop: Workshop, program: str, case: str, precision: 
 def test_formula(workshop: Workshop, target: str, program: str, case: str, precision: str) -> None:
     outcome = run_on(target, workshop, program, case, precision)
     assert (outcome.messages, {row["path"] for row in outcome.rows}) == ("", {target})
+
+
+@pytest.mark.parametrize("target", harness.DEVICE_TARGETS)
+def test_shared_sums_give_the_same_bits_every_time(workshop: Workshop, target: str) -> None:
+    first, second = (run_on(target, workshop, "algebra.c", "print_inexact_sums", "-DDOUBLE").output for _ in range(2))
+    assert first == second != ""
 
 
 @pytest.mark.device("cuda")

@@ -1,5 +1,6 @@
 /* Linear algebra on the device. Each routine does what its namesake in `loopwright.h` does, and on the same terms, with
- * addresses on the device and no tables. Where it returns 0, generated device code stands in. */
+ * addresses on the device (`pivots` too) and no tables. None declines for being small, but one may for lack of memory on
+ * the device. Where it returns 0, generated device code stands in. */
 
 #define LW_DEVICE_ROUTINE(name, ...) int lw_device_##name(__VA_ARGS__) LW_SYMBOL(device_##name)
 

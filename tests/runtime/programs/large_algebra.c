@@ -1,34 +1,10 @@
-/* What only a device does differently: its widest tiles, factorisations of several panels, and its precision. */
+/* What only a device does differently: factorisations of several panels and groups, and its precision. */
 #include "operands.h"
-
-static const lw_range ANY = {LW_LOWEST, LW_HIGHEST};
-
-static int inside(long value, lw_range band) { return band.low <= value && value <= band.high; }
-
-CASE(products_with_many_tiles) {
-    long m = 2051, n = 1930, k = 19;
-    lw_bands bands[] = {{ANY, ANY, ANY}, {{-1900, 1800}, {-2040, 5}, {-1925, 3}}};
-    for (int round = 0; round < 2; round++) {
-        lw_bands in = bands[round];
-        operand a = make_operand(m, k, round ? BY_COLUMNS : 0), c = make_operand(m, n, 0);
-        operand b = make_operand(k, n, round ? BY_COLUMNS | COLUMNS_BACKWARDS : 0);
-        set(&b, 17, 300, INFINITY), set(&a, 200, 18, INFINITY);
-        EXPECT(LW(gemm)(m, n, k, 2, a.view, b.view, c.view, &in));
-        for (long i = 0; i < m; i++)
-            for (long p = 0; p < k; p++)
-                for (long j = 0; j < n && inside(p - i, in.pi); j++)
-                    if (inside(j - i, in.ji) && inside(p - j, in.pj))
-                        AT(c.twin, i, j) += 2 * AT(a.twin, i, p) * AT(b.twin, p, j);
-        EXPECT(matches_twin(&c, 0));
-        free(a.memory), free(b.memory), free(c.memory);
-    }
-}
 
 /* Each sum has one term, which needs every bit of its operand. */
 CASE(no_bits_are_lost) {
     long n = 256;
-    real last_bit = nextafter(1, 2) - 1;
-    if (sizeof(real) == sizeof(float)) last_bit = nextafterf(1, 2) - 1;
+    real last_bit = sizeof(real) == sizeof(float) ? 0x1p-23 : 0x1p-52;
     operand a = make_operand(n, n, 0), b = make_operand(n, n, 0), c = make_operand(n, n, 0);
     for (long i = 0; i < n; i++)
         for (long j = 0; j < n; j++) set(&a, i, j, 1 + pick(1000) * last_bit), set(&b, i, j, i == j), set(&c, i, j, 0);

@@ -1,6 +1,7 @@
 /* Factorisations and eliminations on the device. Each works on a copy, which it hands over only if all went well. */
 
 #define FACTORED_PANEL 256L /* the most columns that are factored before the rest of the matrix is brought up to date */
+#define SMALLEST_FOR_CUSOLVER 512L /* below this, it would take many calls to repay its loading */
 
 typedef struct {
     const precision *real;
@@ -48,9 +49,11 @@ RARE static void factor_in_blocks(const device_factors *job, long at, long n) {
 
 /* cuSOLVER has no pedantic mode, and counts elements in ints. */
 RARE static int factor_with_cusolver(const device_factors *job, char *flag) {
-    return job->m * job->n <= INT_MAX && !may_lose_precision(job->real->type) && have_cuda_library(&cusolver) &&
+    return (process.forcing || job->m >= SMALLEST_FOR_CUSOLVER) && job->m * job->n <= INT_MAX &&
+           !may_lose_precision(job->real->type) && have_cuda_library(&cusolver) &&
            cusolver_factor(job->real, job->kind == CHOLESKY, (int)job->m, (int)job->n, job->a.at,
-                           job->kind == PIVOTED_LU ? job->pivots : NULL, flag);
+                           job->kind == PIVOTED_LU ? job->pivots : NULL,
+                           flag + __builtin_offsetof(objections, by_library));
 }
 
 RARE static int factors_well(const device_factors *job, lw_range part) {
@@ -58,11 +61,14 @@ RARE static int factors_well(const device_factors *job, lw_range part) {
     long m = job->m, n = job->n;
     char *flag = open_objections();
     if (!flag) return 0;
+    /* When it pivots, cuSOLVER turns NaN into zero. So none may go in, and no sum may have come near overflow. */
+    double most = largest_finite(real) / (job->kind == PIVOTED_LU ? 2.0 * (double)m : 1);
+    if (job->kind == PIVOTED_LU) object_past(real, most, m, n, part, job->a, flag);
     if (!factor_with_cusolver(job, flag)) {
         factor_in_blocks(job, 0, m);
         if (n > m) solve_triangle(real, m, n - m, job->a, factors_at(job, 0, m), 1);
     }
-    object_unless_finite(real, m, n, part, job->a, flag);
+    object_past(real, most, m, n, part, job->a, flag);
     object_unless_plain_diagonal(real, m, job->a, flag);
     RUN_KERNEL(real, JUDGE_PIVOTS_KERNEL, parts_of(m, LW_GROUP), 1, m, job->kind == CHOLESKY,
                real_word(real, LOST_PIVOT * real->epsilon), MATRIX_WORDS(job->a), (long)flag);

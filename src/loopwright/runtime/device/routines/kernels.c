@@ -10,8 +10,7 @@ static const lw_range LOWER_DIAGONALS = {-LONGEST_EXTENT, 0}, STRICTLY_LOWER_DIA
 #define ROUTINE_KERNELS(X, type, real) \
     X(COPY_KERNEL, type "_copy", "8888p8888p888") \
     X(INSPECT_KERNEL, type "_inspect", "8888p88" real real "p") \
-    X(WIDE_PRODUCT_KERNEL, type "_wide_product", "888" real "p88p88p8888888888") \
-    X(NARROW_PRODUCT_KERNEL, type "_narrow_product", "888" real "p88p88p8888888888") \
+    X(PRODUCT_KERNEL, type "_product", "888" real "p88p88p8888888888") \
     X(SOLVE_KERNEL, type "_solve", "8888p88p88p88p88") \
     X(FACTOR_BLOCK_KERNEL, type "_factor_block", "88p88") \
     X(PIVOT_STEP_KERNEL, type "_pivot_step", "88888p88ppppp") \
@@ -68,22 +67,30 @@ static void clear_matrix(const precision *real, long m, long n, lw_matrix a) {
 
 /* ---- Tests, which all raise one flag on the device, so that the host waits for them once ---- */
 
+typedef struct { int by_kernels, by_library; } objections; /* a library also lowers its own */
+
 RARE static char *open_objections(void) {
-    char *flag = borrow_device_memory(sizeof(int));
-    if (flag) lw_write(flag, &(int){0}, sizeof(int));
+    char *flag = borrow_device_memory(sizeof(objections));
+    if (flag) lw_write(flag, &(objections){0, 0}, sizeof(objections));
     return flag;
 }
 
 RARE static int closes_without_objection(char *flag) {
-    int objects;
-    lw_read(&objects, flag, sizeof objects);
+    objections raised;
+    lw_read(&raised, flag, sizeof raised);
     return_device_memory(flag);
-    return !objects;
+    return !raised.by_kernels && !raised.by_library;
 }
 
-RARE static void object_unless_finite(const precision *real, long m, long n, lw_range band, lw_matrix a, char *flag) {
+static double largest_finite(const precision *real) { return real->type == SINGLE ? FLT_MAX : DBL_MAX; }
+
+RARE static void object_past(const precision *real, double most, long m, long n, lw_range band, lw_matrix a, char *flag) {
     RUN_KERNEL(real, INSPECT_KERNEL, patches_of(m, n), 1, m, n, RANGE_WORDS(band), MATRIX_WORDS(a), real_word(real, 0),
-               real_word(real, real->type == SINGLE ? FLT_MAX : DBL_MAX), (long)flag);
+               real_word(real, most), (long)flag);
+}
+
+static void object_unless_finite(const precision *real, long m, long n, lw_matrix a, char *flag) {
+    object_past(real, largest_finite(real), m, n, ANY_DIAGONAL, a, flag);
 }
 
 RARE static void object_unless_plain_diagonal(const precision *real, long n, lw_matrix a, char *flag) {

@@ -1,9 +1,8 @@
 /* Matrix products on the device. cuBLAS takes boxes and symmetric triangles, and products.cl takes anything. */
 
-#define WIDE_TILE 128L
-#define NARROW_TILE 64L
-#define GROUPS_TO_FILL 256L            /* a large device */
-#define SHORTEST_SLICE 256L            /* of a sum that groups share */
+#define PRODUCT_TILE 64L                  /* TILE in products.cl */
+#define GROUPS_TO_FILL 256L               /* a large device */
+#define SHORTEST_SLICE 256L               /* of a sum that groups share */
 #define SMALLEST_CUBLAS_PRODUCT 2097152.0 /* points */
 
 /* Its points reach every face of the box m x n x k, and each band is as tight as the others imply. */
@@ -31,14 +30,13 @@ RARE static void multiply_in_tiles(device_product job) {
     if (!runs_along_rows(job.c)) transpose_product(&job);
     const precision *real = job.real;
     long m = job.m, n = job.n, k = job.k;
-    int is_wide = lw_min(m, n) > NARROW_TILE && parts_of(m, WIDE_TILE) * parts_of(n, WIDE_TILE) >= GROUPS_TO_FILL;
-    long side = is_wide ? WIDE_TILE : NARROW_TILE, tiles = parts_of(m, side) * parts_of(n, side);
+    long tiles = parts_of(m, PRODUCT_TILE) * parts_of(n, PRODUCT_TILE);
     long layers = lw_min(GROUPS_TO_FILL / tiles, k / SHORTEST_SLICE);
     char *partial = layers > 1 ? borrow_device_memory(layers * m * n * real->size) : NULL;
     lw_matrix c = partial ? (lw_matrix){partial, n, 1, NULL} : job.c;
     if (partial) clear_matrix(real, layers * m, n, c);
     else layers = 1;
-    RUN_KERNEL(real, is_wide ? WIDE_PRODUCT_KERNEL : NARROW_PRODUCT_KERNEL, tiles, layers, m, n, k,
+    RUN_KERNEL(real, PRODUCT_KERNEL, tiles, layers, m, n, k,
                real_word(real, job.by.real), MATRIX_WORDS(job.a), MATRIX_WORDS(job.b), MATRIX_WORDS(c),
                RANGE_WORDS(job.bands.ji), RANGE_WORDS(job.bands.pi), RANGE_WORDS(job.bands.pj), parts_of(k, layers),
                m * n);
@@ -151,8 +149,8 @@ RARE static int has_finite_operands(const device_product *job) {
     char *flag = open_objections();
     if (!flag) return 0;
     for (int part = 0; part < 2; part++) {
-        object_unless_finite(part_precision(real), job->m, job->k, ANY_DIAGONAL, matrix_part(real, job->a, part), flag);
-        object_unless_finite(part_precision(real), job->k, job->n, ANY_DIAGONAL, matrix_part(real, job->b, part), flag);
+        object_unless_finite(part_precision(real), job->m, job->k, matrix_part(real, job->a, part), flag);
+        object_unless_finite(part_precision(real), job->k, job->n, matrix_part(real, job->b, part), flag);
     }
     return closes_without_objection(flag);
 }

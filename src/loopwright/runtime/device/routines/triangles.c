@@ -1,6 +1,6 @@
 /* Triangular solves and products on the device. A solve is by recursion, as on the CPU, down to triangles.cl. */
 
-#define SOLVED_STRIP 8L     /* STRIP in triangles.cl */
+#define SOLVED_STRIP 8L       /* STRIP in triangles.cl */
 #define SUBSTITUTED_SIDE 128L /* a triangle of this side, or a right-hand side this narrow, does not repay products */
 #define SUBSTITUTED_COLUMNS 32L
 
@@ -56,7 +56,7 @@ RARE static int device_trmm(const precision *real, long m, long n, lw_matrix t, 
     KEEP_ERRNO;
     if (m <= 0 || n <= 0) return 1;
     char *flag = can_write_on_device(m, n, b) ? open_objections() : NULL;
-    if (flag) object_unless_finite(real, m, n, ANY_DIAGONAL, b, flag);
+    if (flag) object_unless_finite(real, m, n, b, flag);
     char *memory = flag && closes_without_objection(flag) ? borrow_device_memory(m * n * real->size) : NULL;
     if (!memory) return 0;
     lw_matrix old = compact(memory, m, n, b);
