@@ -67,7 +67,7 @@ class Accesses:
                 return self._parts(expr)
             case s.Call():
                 return self._call(expr)
-            case s.Construct(function=function, arguments=arguments) if function.system and library.is_time(expr.type):
+            case s.Construct(arguments=arguments) if library.only_reads_objects(expr):
                 objects = (_pointee(each) for each in arguments if each.type.kind == "pointer")
                 return total([*map(self._argument, arguments), *(self.access(each, False) for each in objects)])
             case s.Unsupported():

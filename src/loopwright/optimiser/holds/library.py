@@ -31,6 +31,7 @@ _OF_CONTAINERS = frozenset(
     {"size", "empty", "data", "operator[]", "at", "front", "back", "begin", "end", "cbegin", "cend"}
 )
 _VIEW = re.compile(r"(const )?std::(span|unique_ptr|valarray)<")
+_SPAN = re.compile(r"(const )?std::span<")
 _ARRAY = re.compile(r"(const )?std::array<")
 _ITERATOR = re.compile(r"(?:const )?__gnu_cxx::__normal_iterator<(?:const )?([\w ]+) \*, std::vector<")
 _NUMBER = re.compile(r"(?:const )?(float|double|(?:(?:un)?signed )?(?:char|short|int|long|long long))")
@@ -68,7 +69,7 @@ def effect_of(call: s.Call) -> Effect | None:
     if name in _ON_RANGES:
         return "moves a range" if _is_plain_range(call) else None
     if name in ("now", "count", "duration_cast", "operator-"):
-        return "reads objects" if all(map(is_time, objects or [call.type])) else None
+        return "reads objects" if all(map(_is_time, objects or [call.type])) else None
     effect = _EFFECTS.get(name)
     # A method may have any of these names.
     is_method = any(
@@ -77,8 +78,11 @@ def effect_of(call: s.Call) -> Effect | None:
     return None if is_method else effect
 
 
-def is_time(type: s.Type) -> bool:
-    return bool(_TIME.match(type.spelling))
+def only_reads_objects(made: s.Construct) -> bool:
+    """A length of time, or a view of numbers."""
+    objects = [each.type.element for each in made.arguments if each.type.kind == "pointer" and each.type.element]
+    is_view = _SPAN.match(made.type.spelling) and all(_is_number(each) or each.vector_of for each in objects)
+    return made.function.system and bool(is_view or _is_time(made.type))
 
 
 def is_file(type: s.Type) -> bool:
@@ -123,6 +127,10 @@ def _number_at(iterator: s.Type) -> str | None:
         found[1] if found else iterator.element.spelling if iterator.kind == "pointer" and iterator.element else ""
     )
     return number[1] if (number := _NUMBER.fullmatch(element)) else None
+
+
+def _is_time(type: s.Type) -> bool:
+    return bool(_TIME.match(type.spelling))
 
 
 def _is_number(type: s.Type) -> bool:

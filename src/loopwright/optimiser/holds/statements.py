@@ -49,7 +49,7 @@ class Statements:
         if statement in self.threaded:
             return unannounced(statement.span, "OpenMP's threads run it")
         match statement:
-            case s.Block(statements=()) if self.scene.hides_reads and b"typedef" in self.scene.text(statement.span):
+            case s.Block(statements=()) if self.scene.hides_reads and not self._is_blank(statement):  # a typedef
                 return unannounced(statement.span, "the length of an array is read from memory", writes=False)
             case s.Block(statements=statements):
                 return self._sequence(statements)
@@ -71,6 +71,9 @@ class Statements:
             case s.Other(what=what):
                 return unannounced(statement.span, f"it is {what}")
         return NOTHING
+
+    def _is_blank(self, statement: s.Stmt) -> bool:
+        return self.scene.text(statement.span).startswith((b";", b"{"))
 
     def _sequence(self, statements: Sequence[s.Stmt]) -> Usage:
         usages, is_reached = [], True

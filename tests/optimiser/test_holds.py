@@ -1,0 +1,90 @@
+"""Which code a hold trusts. What holds do to a running program is tested by `cases/devices/held-*`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import harness
+import pytest
+
+from loopwright.optimiser.findings import Translation
+from loopwright.optimiser.holds.placement import STAYS
+from loopwright.optimiser.translate import translate
+from loopwright.options import Options
+
+PROGRAM = """
+#include <stdio.h>
+#include <stdlib.h>
+static void halve(int n, double *v) { for (int i = 0; i < n; i++) v[i] *= 0.5; }
+%s
+void run(int n, double *v) {
+    for (int t = 0; t < n; t++) { halve(n, v); printf("%%d", t); %s }
+}
+"""
+DEVICE = Options(target="opencl", strict=True)
+
+
+def translated(
+    folder: Path, helper: str, use: str, flags: Sequence[str] = (), suffix: str = ".c", options: Options = DEVICE
+) -> Translation:
+    path = harness.write(folder, PROGRAM % (helper, use), f"program{suffix}")
+    if suffix == ".c":
+        return translate(path, flags, ["gcc"], "c", options)
+    return translate(path, flags, ["g++"], "c++", options)
+
+
+def steps_of_the_time_loop(translation: Translation) -> tuple[str, ...]:
+    return next(each.steps for each in translation.findings if each.function == "run")
+
+
+@pytest.mark.parametrize(
+    ("helper", "use", "flags", "reason"),
+    [
+        ("void poke(double *v);", "poke(v);", [], "poke may use any memory"),
+        ("void poke(double *v) { *v = 1; }", "poke(v);", ["-fPIC"], "the loader may replace poke"),
+        ("__attribute__((weak)) void poke(double *v) { *v = 1; }", "poke(v);", [], "poke may use any memory"),
+        ("static void poke(double *v) { *v = *(char *)alloca(1) = 0; }", "poke(v);", [], "cannot be changed"),
+        ("", 'printf("%n", (int *)v);', [], "printf writes to memory"),
+        ("", '__asm__("" ::: "memory");', [], "inline assembly"),
+        ("", "*(volatile double *)v = 1;", [], "volatile double"),
+        ("struct bits { int low : 3; };", "((struct bits *)v)->low = 1;", [], "a bit-field"),
+        ("#define CLEAR(v) v[(int)v[0]] = 0", "CLEAR(v);", [], "a macro"),
+        ("static double one(int n, double *v) { halve(n, v); return 1; }", "v[0]++, one(n, v);", [], "one expression"),
+    ],
+)
+def test_what_cannot_be_announced_in_any_iteration_leaves_no_hold(
+    helper: str, use: str, flags: list[str], reason: str, tmp_path: Path
+) -> None:
+    translation = translated(tmp_path, helper, use, flags)
+
+    (step,) = steps_of_the_time_loop(translation)
+    assert "copied in every iteration" in step
+    assert reason in step
+    assert b"LW_HOLD(lw_hold" not in translation.source
+
+
+def test_only_what_a_hold_reaches_announces_itself(tmp_path: Path) -> None:
+    helpers = "void poke(double *v) { v[1] = 1; } void other(double *v) { v[2] = 1; }"
+
+    translation = translated(tmp_path, helpers, "poke(v);")
+
+    assert steps_of_the_time_loop(translation) == (STAYS,)
+    assert b"LW_WRITE((v[1]))" in translation.source
+    assert b"void other(double *v) { v[2] = 1; }" in translation.source
+
+
+def test_the_linker_cannot_choose_a_copy_that_announces_nothing(tmp_path: Path) -> None:
+    translation = translated(tmp_path, "inline void poke(double *v) { v[1] = 1; }", "poke(v);", suffix=".cpp")
+    (tmp_path / "held.cpp").write_bytes(translation.source)
+
+    assembly = harness.execute(["g++", "-O0", "-S", "-o", "-", "held.cpp"], tmp_path).stdout
+
+    assert steps_of_the_time_loop(translation) == (STAYS,)
+    assert "poke" not in assembly
+
+
+@pytest.mark.parametrize("options", [Options(strict=True), Options(target="opencl", check=True, strict=True)])
+def test_other_builds_have_no_holds(options: Options, tmp_path: Path) -> None:
+    translation = translated(tmp_path, "", "v[0] = 1;", options=options)
+
+    assert translation.kernels
+    assert b"lw_pause" not in translation.source
