@@ -62,6 +62,23 @@ def test_what_cannot_be_announced_in_any_iteration_leaves_no_hold(
     assert b"LW_HOLD(lw_hold" not in translation.source
 
 
+@pytest.mark.parametrize(
+    ("helper", "use", "reason"),
+    [
+        ("#include <complex>", "((std::complex<double> *)v)->real(1);", "real may use any memory"),
+        ("#include <other.h>", "norm(v, n);", "norm may use any memory"),
+        ("#include <other.h>", "other::clock();", "clock may use any memory"),
+    ],
+)
+def test_a_familiar_name_is_not_enough(helper: str, use: str, reason: str, tmp_path: Path) -> None:
+    (tmp_path / "system").mkdir()
+    harness.write(tmp_path / "system", "double norm(double *, int); namespace other { void clock(); }", "other.h")
+
+    translation = translated(tmp_path, helper, use, ["-isystem", str(tmp_path / "system")], ".cpp")
+
+    assert reason in steps_of_the_time_loop(translation)[0]
+
+
 def test_only_what_a_hold_reaches_announces_itself(tmp_path: Path) -> None:
     helpers = "void poke(double *v) { v[1] = 1; } void other(double *v) { v[2] = 1; }"
 

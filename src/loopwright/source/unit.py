@@ -86,6 +86,9 @@ class Wrappable(Protocol):
     def is_own(self, function: Function) -> bool:
         """Whether the user defines it in this file or its headers, and it is no lambda and not declared pure."""
 
+    def scope(self, function: Function) -> str:
+        """The name of the outermost namespace or class that it is in, or nothing."""
+
     def is_open(self, function: Function) -> bool:
         """Whether its body may be changed. `obstacle` and `opening` then answer for it, even if it has no loop."""
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 
 from loopwright.source import syntax as s
-from loopwright.source.kinds import EXPRESSIONS, Kind
+from loopwright.source.kinds import EXPRESSIONS, RECORDS, SCOPES, Kind
 from loopwright.source.libclang import Cursor
 from loopwright.source.macros import Macros, Use
 from loopwright.source.obstacles import Obstacles
@@ -20,6 +20,7 @@ from loopwright.source.tokens import Token, spellings, tokens, words
 from loopwright.source.types import Types, decayed, same_type
 
 _SILENT = (Kind.UNEXPOSED_EXPR, Kind.PARENTHESES)
+_ENCLOSING = (SCOPES | RECORDS) - {Kind.UNIT}
 _PLACES = (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT, Kind.CALL)
 _PROMISES = frozenset({"pure", "const"})
 """Callers are compiled as if such a function changed nothing, not even what the run-time keeps."""
@@ -44,6 +45,12 @@ class Wrapping:
         if cursor is None or function.system or not cursor.is_definition or is_closure(cursor.parent):
             return False
         return not cursor.location.in_system_header and not cursor.attributes() & _PROMISES
+
+    def scope(self, function: s.Function) -> str:
+        cursor, name = self._symbols.cursor_of(function), ""
+        while cursor and (cursor := cursor.parent).kind in _ENCLOSING:
+            name = cursor.name if cursor.kind == Kind.NAMESPACE or cursor.kind in RECORDS else name
+        return name
 
     def is_open(self, function: s.Function) -> bool:
         definition = function.definition()

@@ -9,6 +9,7 @@ from loopwright.optimiser.holds import library
 from loopwright.optimiser.holds.scene import Scene
 from loopwright.optimiser.holds.usage import NOTHING, Usage, total, unannounced
 from loopwright.source import syntax as s
+from loopwright.source.edits import Wrap
 from loopwright.targets import holding
 
 _HARMLESS = ("a string literal", "a constant of type", "a function used as a value")
@@ -36,16 +37,10 @@ class Accesses:
 
     def of_range(self, container: s.Expr) -> Usage:
         """A range-for reads the ends of what this points to."""
-        place = _pointee(container)
-        return (
-            self.whole(container) if place.type.kind == "array" else self.whole(container) + self.access(place, False)
-        )
+        ends = _pointee(container)
+        return self.whole(container) + (NOTHING if ends.type.kind == "array" else self.access(ends, writes=False))
 
     def value(self, expr: s.Expr) -> Usage:
-        if self._scene.is_variable_length(expr.type) and isinstance(expr, s.Convert) and self._is_cast(expr):
-            return unannounced(expr.span, "the length of an array is read from memory", writes=False) + self._parts(
-                expr
-            )
         match expr:
             case s.Name() | s.Member() | s.Deref():
                 return self.address(expr) + (NOTHING if expr.type.kind == "array" else self.access(expr, writes=False))
@@ -55,6 +50,8 @@ class Accesses:
                 return unannounced(expr.span, "it makes a temporary object") + self.address(operand)
             case s.Convert(operand=operand) if operand.type.kind == "array":
                 return self.address(operand)
+            case s.Convert(operand=operand) if self._scene.is_variable_length(expr.type):
+                return hidden_length(expr.span) + self.value(operand)
             case s.Assign(target=target, value=value):
                 return self.address(target) + self.access(target, writes=True) + self.value(value)
             case s.Step(target=target):
@@ -115,10 +112,6 @@ class Accesses:
     def _parts(self, expr: s.Expr) -> Usage:
         return self._values(each for each in s.children(expr) if isinstance(each, s.Expr))
 
-    @staticmethod
-    def _is_cast(conversion: s.Convert) -> bool:
-        return conversion.operand.type.kind != "array"
-
     def _unsupported(self, expr: s.Unsupported) -> Usage:
         if expr.what.startswith(_HARMLESS):
             return NOTHING
@@ -138,9 +131,8 @@ class Accesses:
             return given + self._of_call(call)
         own = self._of_library(call)
         # std::max reads its operands only after all of them are known, though the tree shows them as values.
-        reads_late = call.function.name.startswith("std::") and any(
-            self._scene.is_exposed(it, False) for it in call.arguments
-        )
+        is_lowered = call.function.name.startswith("std::")
+        reads_late = is_lowered and any(self._scene.is_exposed(each, False) for each in call.arguments)
         if given.sends and (own.touches or reads_late):
             return unannounced(call.span, f"the arguments of {call.function.name} run a kernel")
         return given + own
@@ -162,7 +154,7 @@ class Accesses:
                 return NOTHING
             if _is_text(shown.type):
                 return self._of_buffers(call, [shown], writes=False)
-        match library.effect_of(call):
+        match library.effect_of(call, self._scene.unit.wrapping.scope(call.function)):
             case "none" if not (name == "malloc" and self._scene.unit.watches_memory):  # it may stand for `new`
                 return NOTHING
             case "reads objects" | "writes objects" as effect:
@@ -171,14 +163,12 @@ class Accesses:
                 return self._of_buffers(call, pointers, writes=not all(_is_text(each.type) for each in pointers))
             case "moves" if self._of_buffers(call, pointers, True).gaps:
                 if callee := self._scene.unit.wrapping.callee(call):
-                    return Usage(
-                        (holding.moved_on_device(callee, name == "memset"),), sends=True, touches=True, writes=True
-                    )
+                    return _moved(holding.moved_on_device(callee, fills=name == "memset"))
                 return self._of_buffers(call, pointers, writes=True)
             case "moves a range" if not self._scene.function.instantiation:
                 callee = self._scene.unit.wrapping.callee(call)
                 if callee and self._scene.text(callee).startswith(b"std::"):
-                    return Usage((holding.range_moved_on_device(callee),), sends=True, touches=True, writes=True)
+                    return _moved(holding.range_moved_on_device(callee))
             case "reads buffers" | "writes buffers" | "moves" as effect:
                 return self._of_buffers(call, pointers, writes=effect != "reads buffers")
         return unannounced(call.span, f"{name} may use any memory")
@@ -187,6 +177,14 @@ class Accesses:
         if all(each.type.kind == "pointer" and self._scene.is_out_of_reach(each) for each in pointers):
             return NOTHING
         return unannounced(call.span, f"{call.function.name} {'writes to' if writes else 'reads'} memory", writes)
+
+
+def hidden_length(span: s.Span) -> Usage:
+    return unannounced(span, "the length of an array is read from memory", writes=False)
+
+
+def _moved(call: Wrap) -> Usage:
+    return Usage((call,), sends=True, touches=True, writes=True)
 
 
 def _pointee(pointer: s.Expr) -> s.Expr:

@@ -13,10 +13,10 @@ Effect = Literal[
 ]
 """All are through the pointers among the arguments. An object is what one points to, and a buffer has any length."""
 
-_NUMERIC = "abs fpclassify signbit lgamma llround llrint nextafter logb ilogb real imag norm arg polar"
+_NUMERIC = "abs fpclassify signbit lgamma llround llrint nextafter logb ilogb norm arg polar min max clamp"
 _C: dict[Effect, str] = {
     "none": "malloc clock rand srand random srandom drand48 srand48 lrand48 difftime omp_get_wtime omp_get_max_threads "
-    "putchar fputc putc fflush ferror fclose setw setprecision",
+    "putchar fputc putc fflush ferror fclose",
     "writes objects": "time clock_gettime gettimeofday timespec_get frexp frexpf modf modff sincos sincosf",
     "reads buffers": "puts fputs fwrite fopen strlen strcmp strncmp memcmp atoi atol atof getenv",
     "prints": "printf fprintf",
@@ -49,14 +49,24 @@ def is_move(function: s.Function) -> bool:
     return function.system and (function.name in _ON_RANGES or _EFFECTS.get(_plain_name(function)) == "moves")
 
 
-def effect_of(call: s.Call) -> Effect | None:
+def effect_of(call: s.Call, scope: str) -> Effect | None:
+    """`scope` is the outermost namespace or class of its function. Other libraries use the same names."""
     name = _plain_name(call.function)
+    if name in _ON_NUMBERS and all(_is_number(each.type) for each in call.arguments):
+        return "none"
+    if scope in ("std", "__gnu_cxx"):
+        return _effect_in_std(name, call)
+    return None if scope else _EFFECTS.get(name)
+
+
+def _effect_in_std(name: str, call: s.Call) -> Effect | None:
     types = [each.type for each in call.arguments]
     objects = [each.element for each in types if each.kind == "pointer" and each.element]
-    if name in _ON_NUMBERS or name in ("min", "max", "clamp"):
-        return (
-            "reads objects" if all(map(_is_number, [*objects, *(it for it in types if it.kind != "pointer")])) else None
-        )
+    if name in ("setw", "setprecision"):
+        return "none"
+    if name in _ON_NUMBERS or (name in ("real", "imag") and len(types) == 1):
+        are_numbers = all(map(_is_number, objects)) and all(it.kind == "pointer" or _is_number(it) for it in types)
+        return "reads objects" if are_numbers else None
     if name == "swap":
         return "writes objects" if len(objects) == 2 and all(map(_is_swapped_in_place, objects)) else None
     if name in _OF_CONTAINERS or name == "get":
@@ -70,12 +80,7 @@ def effect_of(call: s.Call) -> Effect | None:
         return "moves a range" if _is_plain_range(call) else None
     if name in ("now", "count", "duration_cast", "operator-"):
         return "reads objects" if all(map(_is_time, objects or [call.type])) else None
-    effect = _EFFECTS.get(name)
-    # A method may have any of these names.
-    is_method = any(
-        each.kind == "record" and each.spelling.removeprefix("const ").startswith("std::") for each in objects
-    )
-    return None if is_method else effect
+    return None
 
 
 def only_reads_objects(made: s.Construct) -> bool:
@@ -102,7 +107,9 @@ def is_output(call: s.Call) -> bool:
 
 
 def is_printed_by_value(value: s.Expr, text: bytes) -> bool:
-    return _is_number(value.type) or bool(_MANIPULATOR.fullmatch(value.type.spelling) or _MANIPULATORS.fullmatch(text))
+    if value.type.kind == "pointer" and value.type.element and value.type.element.kind == "other":
+        return bool(_MANIPULATORS.fullmatch(text))
+    return _is_number(value.type) or bool(_MANIPULATOR.fullmatch(value.type.spelling))
 
 
 def _plain_name(function: s.Function) -> str:
@@ -122,10 +129,9 @@ def _is_plain_range(call: s.Call) -> bool:
 
 def _number_at(iterator: s.Type) -> str | None:
     """The type of the numbers that it runs through, if they are contiguous."""
-    found = _ITERATOR.match(iterator.spelling)
-    element = (
-        found[1] if found else iterator.element.spelling if iterator.kind == "pointer" and iterator.element else ""
-    )
+    element = iterator.element.spelling if iterator.kind == "pointer" and iterator.element else ""
+    if found := _ITERATOR.match(iterator.spelling):
+        element = found[1]
     return number[1] if (number := _NUMBER.fullmatch(element)) else None
 
 

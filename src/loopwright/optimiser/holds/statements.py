@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from loopwright.lift.control import kind_of, skips_ahead
 from loopwright.lift.liveness import mentions
-from loopwright.optimiser.holds.accesses import Accesses
+from loopwright.optimiser.holds.accesses import Accesses, hidden_length
 from loopwright.optimiser.holds.addresses import Addresses
 from loopwright.optimiser.holds.scene import Scene
 from loopwright.optimiser.holds.usage import NOTHING, Usage, total, unannounced, under_pause
@@ -50,7 +50,7 @@ class Statements:
             return unannounced(statement.span, "OpenMP's threads run it")
         match statement:
             case s.Block(statements=()) if self.scene.hides_reads and not self._is_blank(statement):  # a typedef
-                return unannounced(statement.span, "the length of an array is read from memory", writes=False)
+                return hidden_length(statement.span)
             case s.Block(statements=statements):
                 return self._sequence(statements)
             case s.Declare():
@@ -131,8 +131,7 @@ class Statements:
 
     def _initialiser(self, declare: s.Declare) -> Usage:
         if self.scene.is_variable_length(declare.variable.type):
-            length = unannounced(declare.span, "the length of an array is read from memory", writes=False)
-            return length + self._accesses.whole(declare.value)
+            return hidden_length(declare.span) + self._accesses.whole(declare.value)
         if declare.owns_memory:
             return unannounced(declare.span, f"{declare.variable.name} has a destructor")
         is_constant = self.scene.text(declare.span).startswith(b"constexpr")
