@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,8 @@ def program(workshop: Workshop, target: str, checking: bool = False, *flags: str
     if target == "cuda":
         image = workshop.build(harness.require_nvcc(), "-w", "-fatbin", "-arch=native", image)
     definitions = f"-DTARGET=LW_{target.upper()}", f"-DCHECKING={int(checking)}", f'-DIMAGE="{image}"'
-    return workshop.build("gcc", *flags, workshop.compile("devices.c", *definitions), workshop.runtime(), "-lm")
+    compiled = workshop.compile("devices.c", *definitions, *(flag for flag in flags if flag.startswith("-D")))
+    return workshop.build("gcc", *flags, compiled, workshop.runtime(), "-lm")
 
 
 def forced(workshop: Workshop, target: str, case: str, **variables: Any) -> Outcome:
@@ -152,6 +154,14 @@ def test_a_bad_limit_on_memory_is_named(workshop: Workshop) -> None:
 def test_exit_during_start_up(workshop: Workshop, target: str) -> None:
     for pause in ("0", "2000", "20000"):
         assert forced(workshop, target, "exit_early", MICROSECONDS=pause) == Outcome("", "", [])
+
+
+@OPENCL
+def test_a_plugin_uses_the_device_once_it_has_loaded(workshop: Workshop) -> None:
+    plugin = program(workshop, "opencl", False, "-shared", "-DPLUGIN")
+    host = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).first()"
+    outcome = run(Path(sys.executable), "-c", host, plugin, LOOPWRIGHT_FORCE="1")
+    assert paths(outcome) == ["opencl", "it is called while a library is loading"]
 
 
 def test_a_missing_driver_is_named_once(workshop: Workshop, tmp_path: Path) -> None:

@@ -11,12 +11,30 @@ RARE static void *open_library(const char *path, int flags) {
     return opener(path, RTLD_LAZY | RTLD_LOCAL | flags);
 }
 
+RARE static int find_library_of(const void *address, Dl_info *place) {
+    int (*locate)(const void *, Dl_info *);
+    *(void **)&locate = can_load_libraries() ? dlsym(RTLD_DEFAULT, "dladdr") : NULL;
+    return locate && locate(address, place);
+}
+
+/* Whether this is a library's constructor or destructor. The loader's lock is then held against other threads. */
+RARE static int is_called_by_loader(void) {
+    int (*trace_back)(void **, int);
+    void *frames[128];
+    Dl_info place;
+    uintptr_t loader = getauxval(AT_BASE);
+    *(void **)&trace_back = can_load_libraries() ? dlsym(RTLD_DEFAULT, "backtrace") : NULL;
+    for (int n = trace_back ? trace_back(frames, COUNT(frames)) : 0; n--;)
+        if ((uintptr_t)frames[n] - loader < 1 << 20 && find_library_of(frames[n], &place) &&
+            (uintptr_t)place.dli_fbase == loader)
+            return 1;
+    return 0;
+}
+
 /* Keeps the library that holds `function` loaded for good, even if whatever brought it in is closed. */
 RARE static void keep_library(void *function) {
-    int (*locate)(const void *, Dl_info *);
     Dl_info place;
-    *(void **)&locate = dlsym(RTLD_DEFAULT, "dladdr");
-    if (locate && locate(function, &place)) open_library(place.dli_fname, RTLD_NOLOAD | RTLD_NODELETE);
+    if (find_library_of(function, &place)) open_library(place.dli_fname, RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 /* ---- Settings that a library reads as it starts ---- */

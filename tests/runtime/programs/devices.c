@@ -419,3 +419,9 @@ CASE(random_programs) {
         free(real), free(model);
     }
 }
+
+#ifdef PLUGIN
+__attribute__((constructor)) static void scale_while_loading(void) { once(); }
+
+int first(void) { return once(), 1; }
+#endif

@@ -12,10 +12,8 @@ static struct { int under_way, closed; } chores;
 
 /* PoCL and its compiler install handlers of their own, which would swallow the program's signals. */
 RARE static int is_drivers_handler(const struct sigaction *action) {
-    int (*locate)(const void *, Dl_info *);
     Dl_info place;
-    *(void **)&locate = can_load_libraries() ? dlsym(RTLD_DEFAULT, "dladdr") : NULL;
-    return locate && locate((void *)action->sa_handler, &place) &&
+    return find_library_of((void *)action->sa_handler, &place) &&
            (strstr(place.dli_fname, "libLLVM") || strstr(place.dli_fname, "libpocl"));
 }
 

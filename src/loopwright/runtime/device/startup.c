@@ -103,7 +103,7 @@ RARE static loaded_module *module_for(device *on, lw_module *source) {
     loaded_module *module = LOAD(source->own);
     if (module) return module;
     long length = source->end - source->first;
-    if (can_load_libraries()) keep_library(source);
+    keep_library(source);
     lock(&process.records_lock);
     for (module = on->modules; module; module = module->next)
         if (module->length == length && !memcmp(module->image, source->first, (size_t)length)) break;
