@@ -32,7 +32,7 @@ DEVICE_TARGETS = [pytest.param(target, marks=pytest.mark.device(target)) for tar
 """For `parametrize`. A test with the marker `device(TARGET)` skips without one, and `make test-gpu` runs it."""
 
 # The developer's shell may say where things are, but not what a test does.
-_INHERITED = {"LOOPWRIGHT_CACHE", "LOOPWRIGHT_CC", "LOOPWRIGHT_CXX", "LOOPWRIGHT_NVCC"}
+_INHERITED = {"LOOPWRIGHT_CACHE", "LOOPWRIGHT_CC", "LOOPWRIGHT_CXX", "LOOPWRIGHT_NVCC", "LOOPWRIGHT_DEVICE"}
 
 
 class CommandFailed(AssertionError):

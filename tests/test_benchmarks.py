@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import harness
+import pytest
 
 ROOT = Path(__file__).parent.parent
 COMMAND = (sys.executable, "-m", "benchmarks")
@@ -61,3 +62,15 @@ def test_the_scaling_benchmark_builds_with_both_compilers() -> None:
     rows = [line.split() for line in done.stdout.splitlines()[2:]]
     assert [row[0] for row in rows] == names
     assert all(float(cell) > 0 for row in rows for cell in row[4:6])
+
+
+@pytest.mark.device("opencl")
+def test_the_device_benchmarks_check_the_answer_and_the_path(tmp_path: Path) -> None:
+    harness.execute([*COMMAND[:2], "benchmarks.devices", "product", "--target=opencl", "--build", tmp_path], ROOT)
+    command = [sys.executable, "-S", "-E", tmp_path / "run.py", "--scale=0.00001"]
+
+    forced = harness.execute(command, tmp_path, {"LOOPWRIGHT_FORCE": "1"})
+    without = harness.execute(command, tmp_path, {"LOOPWRIGHT_DEVICES": "0"}, must_succeed=False)
+
+    assert "MB up a call" in forced.stdout
+    assert (without.returncode, "nothing ran on the device" in without.stdout) == (1, True)

@@ -43,7 +43,7 @@ UNRECOGNISED, HOST_ONLY = (
     set(re.sub(r"#.*", "", (CASES / name).read_text()).split()) for name in ("unrecognised.txt", "host-only.txt")
 )
 FOR_DEVICES = [name for name in NAMES if name.startswith("devices/")]
-SAMPLE: list[str] = []
+SAMPLE = ["idioms/gemm-row-pointers.c", "idioms/scan-exclusive-offsets.c"]
 BOUNDS = ("bytes_to_device", "bytes_from_device", "launches")
 
 
@@ -155,7 +155,9 @@ def test_case_for_cuda_without_a_card(name: str, tmp_path: Path) -> None:
     assert not harness.difference(expected.output, found.output, header.tolerance)
     assert not harness.offloaded(found.trace)
     if header.words("expect") != ["same"]:
-        assert any("CUDA" in row.get("reason", "") for row in harness.generated(found.trace)), found.trace
+        assert any(re.search("driver|no device", row.get("reason", "")) for row in harness.generated(found.trace)), (
+            found.trace
+        )
 
 
 def test_every_listed_case_exists() -> None:
