@@ -16,7 +16,7 @@
 
 #define LW_HAS_DOUBLE 1
 #define LW_KERNEL(name) extern "C" __global__ void __launch_bounds__(LW_GROUP) name
-#define LW_FUNCTION static __device__ __forceinline__
+#define LW_FUNCTION __device__ __forceinline__ /* under -lineinfo, a static name would vary with the folder */
 #define LW_GLOBAL
 #define LW_SHARED __shared__
 #define LW_ARRAY(type, name) type *__restrict__ name
