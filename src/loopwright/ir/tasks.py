@@ -19,6 +19,8 @@ GROUP = 256
 """The most threads in a group, as `LW_GROUP`."""
 LANE = Call("lw_lane", (), LONG)
 """A thread's place in its team."""
+IS_ALONE = Call("lw_is_alone", (), LONG)
+"""Whether a team is one thread that may not wait, since its group holds others."""
 GROUP_NUMBER = Call("lw_group_number", (), LONG)
 THREAD_NUMBER = Call("lw_thread_number", (), LONG)
 PLACE_IN_GROUP = Call("lw_place_in_group", (), LONG)

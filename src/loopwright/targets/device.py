@@ -10,7 +10,20 @@ from math import prod
 from loopwright.ir.build import cast, compare, number
 from loopwright.ir.expr import ONE, Array, Call, Const, Expr, Op, Symbol
 from loopwright.ir.tasks import AtomicAdd, Gather, Launch, Shared, Wait
-from loopwright.ir.tree import Loop, Node, Scope, accesses, arrays, free_symbols, symbols, walk, writes
+from loopwright.ir.tree import (
+    Assign,
+    Block,
+    If,
+    Loop,
+    Node,
+    Scope,
+    accesses,
+    arrays,
+    free_symbols,
+    symbols,
+    walk,
+    writes,
+)
 from loopwright.ir.types import BOOL, DOUBLE, FLOAT, INT, LONG, Type, integer
 from loopwright.plan.device.offload import Offload
 from loopwright.targets.expressions import PRECEDENCE, Expressions, Text
@@ -86,6 +99,8 @@ class _DeviceStatements(Statements):
                 )
                 yield from ["#pragma unroll 1"] * (strategy.kind == "grid")
                 yield from braced(f"for ({head})", self.block(body, text))
+            case Loop(body) if _is_light(body):
+                yield from ["#pragma unroll 4", *super().statement(node, text)]
             case AtomicAdd(target, value):
                 yield f"lw_atomic_add_{target.type.size}(&{text(target)}, {text(value)});"
             case Wait(among):
@@ -102,6 +117,14 @@ class _DeviceStatements(Statements):
 
 
 _IN_TEAM = "lw_member(0)", "lw_members(0)"
+_LIGHT = 100
+
+
+def _is_light(body: Block) -> bool:
+    """Whether the loads of several iterations should be in flight together."""
+    nodes = list(walk(body))
+    is_straight = all(isinstance(each, Assign | Scope | If) for each in nodes)
+    return is_straight and sum(expr.weight for each in nodes for expr in each.expressions) <= _LIGHT
 
 
 class DeviceExpressions(Expressions):

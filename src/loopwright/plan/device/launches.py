@@ -13,7 +13,7 @@ from loopwright.ir.expr import ONE, ZERO, Access, Array, Call, Expr, Poly, Symbo
 from loopwright.ir.names import Names
 from loopwright.ir.reduction import Reducer, reducer_of
 from loopwright.ir.rewrite import replacement, rewritten, substituted
-from loopwright.ir.tasks import GROUP_NUMBER, PLACE_IN_GROUP, THREAD_NUMBER, AtomicAdd, Gather, Launch
+from loopwright.ir.tasks import GROUP_NUMBER, IS_ALONE, PLACE_IN_GROUP, THREAD_NUMBER, AtomicAdd, Gather, Launch
 from loopwright.ir.tree import (
     Assign,
     Block,
@@ -90,7 +90,9 @@ class Launcher:
         nest = _with_body(nest, lambda body: with_elements_in_scalars(body, self.names) if is_plain else body)
         if teams := _teams_in((nest,)):
             length, y, z = self._length(nest, teams), _count(nest, 1), _count(nest, 2)
-            return for_team((nest,), self.names), Call("lw_teams", (length, index(y), index(z), index(most)), GRID)
+            return (If((nest,), IS_ALONE, for_team((nest,), self.names)),), Call(
+                "lw_teams", (length, index(y), index(z), index(most)), GRID
+            )
         may_tile = is_plain and self.choices.tiles and self.choices.registers and not nest.strategy.reduced
         if may_tile and (tiled := in_shared_tiles(nest, self.names)):
             (threads,) = tiled[0].blocks[0]

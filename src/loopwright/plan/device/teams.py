@@ -19,7 +19,6 @@ from loopwright.ir.names import Names
 from loopwright.ir.reduction import reducer_of
 from loopwright.ir.tasks import LANE, Gather, Wait
 from loopwright.ir.tree import (
-    Assign,
     Block,
     If,
     Loop,
@@ -31,6 +30,7 @@ from loopwright.ir.tree import (
     assignments,
     breaks_out,
     loops,
+    walk,
     writes,
 )
 from loopwright.plan.device.parts import parts_of
@@ -75,28 +75,27 @@ class _Team:
     def block(self, block: Block) -> Block:
         nodes: list[Node] = []
         for node in (new for each in block for new in self._node(each)):
-            if not (isinstance(node, Wait) and nodes and isinstance(nodes[-1], Wait)):
+            is_after_leader = [*map(type, nodes[-3:])] == [Wait, If, Wait] and _is_leaders(nodes[-2])
+            if _is_leaders(node) and is_after_leader:  # One thread needs no wait between its own statements.
+                nodes[-2] = If(nodes[-2].blocks[0] + node.blocks[0], IS_LEADER)
+            elif not (isinstance(node, Wait) and nodes and isinstance(nodes[-1], Wait)):
                 nodes.append(node)
         return tuple(nodes)
 
     def _node(self, node: Node) -> Iterator[Node]:
-        if isinstance(node, Assign) and not node.target.array.temporary:
-            yield from self._alone(If((node,), IS_LEADER))
-        elif isinstance(node, Loop) and node.strategy.kind == "team":
+        if isinstance(node, Loop) and node.strategy.kind == "team":
             yield from self._shared(node)
+        elif _only_stores(node):
+            yield from self._alone(If((node,), IS_LEADER))
         else:
             yield node.with_blocks(self.block)
 
     def _shared(self, loop: Loop) -> Iterator[Node]:
         summing, parts = parts_of(loop, loop.strategy.reduced, self._names)
         nodes: list[Node] = [*(each.start for each in parts), *self._alone(summing)]
-        for each in parts:
-            nodes += [Gather(each.own, each.reducer, "team"), *self._finish(each.finish)]
+        nodes += (Gather(each.own, each.reducer, "team") for each in parts)
+        nodes += self.block(tuple(each.finish for each in parts))
         yield from (Scope(tuple(nodes), tuple(each.own.array for each in parts)),) if parts else nodes
-
-    def _finish(self, finish: If) -> Iterator[Node]:
-        (store,) = assignments(finish.body)
-        return iter([finish]) if store.target.array.temporary else self._alone(If((finish,), IS_LEADER))
 
     def _alone(self, node: Node) -> Iterator[Node]:
         """With waits around it, if anything else uses what it stores."""
@@ -105,3 +104,15 @@ class _Team:
         is_repeated = isinstance(node, Loop)  # The next time, another thread may get the same element.
         waits = [Wait()] * any(is_repeated or self._uses[each] > own[each] for each in stored)
         yield from (*waits, node, *waits)
+
+
+def _only_stores(node: Node) -> bool:
+    """Whether it has work for just one thread, and leaves the others nothing but what is in memory."""
+    own = {array for each in walk((node,)) if isinstance(each, Scope) for array in each.arrays}
+    changed = [each for each in arrays(writes((node,))) if each not in own]
+    is_shared = any(each.strategy.is_on_device for each in loops((node,)))
+    return bool(changed) and not (is_shared or breaks_out((node,)) or any(each.temporary for each in changed))
+
+
+def _is_leaders(node: Node) -> bool:
+    return isinstance(node, If) and node.test == IS_LEADER
