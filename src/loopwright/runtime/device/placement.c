@@ -1,5 +1,7 @@
 /* Giving a kernel's arrays their mirrors. All that can be refused comes first, and changes nothing; then the copies. */
 
+#define WIDEST_ELEMENT 16 /* a copy keeps its address modulo this, and otherwise starts where the device is fastest */
+
 #define LARGEST_ON_TRAY 4096
 
 static const char unreadable[] = "the bounds of an array reach into memory that cannot be read";
@@ -62,7 +64,7 @@ RARE static void plan_uses(mirror *copy) {
 }
 
 RARE static int acquire_buffers(mirror *copy) {
-    long skew = (long)(copy->area.first % DEVICE_ALIGNMENT), bytes = skew + size_of(copy->area);
+    long skew = (long)(copy->area.first % WIDEST_ELEMENT), bytes = skew + size_of(copy->area);
     int is_small = !copy->plan.is_kept && !copy->rows && size_of(copy->area) <= LARGEST_ON_TRAY;
     if (is_small && running.tray_used + bytes <= TRAY_BYTES) {
         copy->at = running.device->tray + running.tray_used + skew;
