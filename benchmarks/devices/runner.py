@@ -1,5 +1,6 @@
 """Builds the hand-written programs, runs Loopwright's beside them, and prints ratios. Above 1, Loopwright leads.
 
+Every call is forced onto the device.
 Exits with 1 where a program fails, gives another answer, or does not use its device.
 """
 
@@ -130,7 +131,8 @@ def _reference_output(program: Path, *arguments: object) -> Output:
 
 def _output(program: Path, *arguments: object, traced: bool) -> Output:
     with tempfile.NamedTemporaryFile("r") as trace:
-        printed = _execute([program, *map(str, arguments)], **{"LOOPWRIGHT_TRACE": trace.name} if traced else {})
+        settings = {"LOOPWRIGHT_FORCE": "1", "LOOPWRIGHT_TRACE": trace.name if traced else ""}
+        printed = _execute([program, *map(str, arguments)], **settings)
         values = defaultdict(list)
         for key, value in map(str.split, printed.splitlines()):
             values[key].append(float(value))

@@ -132,7 +132,8 @@ def _attempt(
 def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: bool) -> Plan:
     """Settles for a simpler schedule if the best takes too long, unless the region can be cut instead."""
     refuse_uncounted(kernel)
-    refuse_plain_moves(kernel)
+    if options.target == "cpu":  # On the host, it would fetch what a device holds.
+        refuse_plain_moves(kernel)
     from loopwright.optimiser.offloads import with_offload
     from loopwright.optimiser.references import references_in_force
     from loopwright.plan.planner import plan

@@ -33,6 +33,7 @@ _PRIMARY, _UNARY = PRECEDENCE["primary"], PRECEDENCE["unary"]
 _RENAMED = {"nearbyint": "rint", "scalbn": "ldexp", "popcountl": "popcount", "popcountll": "popcount"}
 _OURS = ("isnan", "isinf", "isinf_sign", "isfinite", "popcount")
 _ON_COMPLEX = {"+": "add", "-": "sub", "*": "mul", "neg": "neg", "conj": "conj", "cabs": "abs", "carg": "arg"}
+_LIGHT = 100
 _SMALLEST_NORMAL = {FLOAT: 2.0**-126, DOUBLE: 2.0**-1022}
 
 
@@ -90,15 +91,8 @@ def _function(function: DeviceFunction, is_strict: bool) -> Iterator[str]:
 class _DeviceStatements(Statements):
     def statement(self, node: Node, text: Expressions) -> Iterator[str]:
         match node:
-            case Loop(body, counter, lower, upper, strategy=strategy) if strategy.is_on_device:
-                name, axis = text(counter), strategy.axis
-                first, step = (f"lw_thread({axis})", f"lw_threads({axis})") if strategy.kind == "grid" else _IN_TEAM
-                start = f"{text.bound(lower)} + {first}" if lower.terms else first
-                head = (
-                    f"long {name} = {start}, lw_last_{name} = {text(upper)}; {name} <= lw_last_{name}; {name} += {step}"
-                )
-                yield from ["#pragma unroll 1"] * (strategy.kind == "grid")
-                yield from braced(f"for ({head})", self.block(body, text))
+            case Loop(strategy=strategy) if strategy.is_on_device:
+                yield from self._shared(node, text)
             case Loop(body) if _is_light(body):
                 yield from ["#pragma unroll 4", *super().statement(node, text)]
             case AtomicAdd(target, value):
@@ -111,13 +105,24 @@ class _DeviceStatements(Statements):
             case _:
                 yield from super().statement(node, text)
 
+    def _shared(self, loop: Loop, text: Expressions) -> Iterator[str]:
+        """A compiler would unroll it only by dividing by the number of threads, which takes longer than a short row."""
+        name, axis, is_grid = text(loop.counter), loop.strategy.axis, loop.strategy.kind == "grid"
+        first, step = (f"lw_thread({axis})", f"lw_threads({axis})") if is_grid else ("lw_member(0)", "lw_members(0)")
+        last, body = f"lw_last_{name}", list(self.block(loop.body, text))
+        start = f"{text.bound(loop.lower)} + {first}" if loop.lower.terms else first
+        ends = f"long {name} = {start}, {last} = {text(loop.upper)}"
+        if is_grid or not _is_light(loop.body):
+            yield from ["#pragma unroll 1", *braced(f"for ({ends}; {name} <= {last}; {name} += {step})", body)]
+            return
+        four = ["#pragma unroll", *braced(f"for (int lw_turn = 0; lw_turn < 4; lw_turn++, {name} += {step})", body)]
+        fours = ["#pragma unroll 1", *braced(f"while ({name} + 3 * {step} <= {last})", four)]
+        rest = ["#pragma unroll 1", *braced(f"for (; {name} <= {last}; {name} += {step})", body)]
+        yield from braced("", [f"{ends};", *fours, *rest])
+
     def declaration(self, array: Array, scope: Scope, text: Expressions) -> str:
         length = f"[{text(prod(array.extents, start=ONE))}]" if array.extents else ""
         return f"{'LW_SHARED ' * isinstance(scope, Shared)}{text.type(array.type)} {text.name(array)}{length};"
-
-
-_IN_TEAM = "lw_member(0)", "lw_members(0)"
-_LIGHT = 100
 
 
 def _is_light(body: Block) -> bool:

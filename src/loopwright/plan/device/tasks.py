@@ -6,7 +6,7 @@ sequential loop that runs once is worth the copies to the host and back.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
@@ -51,7 +51,7 @@ class _Tasks:
         self._launcher = launcher
 
     def block(self, block: Block) -> Block:
-        nodes = [new for node in block for new in self._node(node)]
+        nodes = _with_statements_late(new for node in block for new in self._node(node))
         runs = groupby(nodes, lambda node: isinstance(node, Let) or _has_tasks(node))
         return tuple(new for is_done, run in runs for new in (run if is_done else [self._in_one_team(tuple(run))]))
 
@@ -78,6 +78,24 @@ class _Tasks:
 
 def _has_tasks(node: Node) -> bool:
     return any(isinstance(each, Launch | OnHost | Routine) for each in walk((node,)))
+
+
+def _with_statements_late(nodes: Iterable[Node]) -> Iterator[Node]:
+    """Statements sink past the launches that do not need them, and so join the next: a sum's start, and its end."""
+    waiting: list[Node] = []
+    for node in nodes:
+        if not (isinstance(node, Let) or _has_tasks(node)):
+            waiting.append(node)
+            continue
+        if not isinstance(node, Let | Launch) or not all(_are_apart(node, each) for each in waiting):
+            yield from waiting
+            waiting = []
+        yield node
+    yield from waiting
+
+
+def _are_apart(first: Node, second: Node) -> bool:
+    return first.written.isdisjoint(second.read | second.written) and second.written.isdisjoint(first.read)
 
 
 def _is_long_sequence(node: Node) -> bool:

@@ -16,16 +16,17 @@
 #define REFERENCE_UNITS 132.0
 #define DEVICE_WORK 3e12
 #define DEVICE_ROUTINE_WORK 30e12
-#define DEVICE_DEPTH 1e8
+#define DEVICE_DEPTH 4e7 /* each step waits for memory */
 #define DEVICE_TRAFFIC 2e12
 #define LAUNCH_SECONDS 4e-6
 #define WAIT_SECONDS 15e-6
 
 #define COPY_RATE_FOR_A_THREAD 6e9
 #define COPY_RATE 22e9
-#define STARTUP_SECONDS 0.5
-#define LIBRARY_SECONDS 0.2
-#define HEAD_START 0.5     /* the part of start-up's cost after which it begins in the background */
+#define STARTUP_SECONDS 0.55 /* with the time that the driver takes at exit */
+#define LIBRARY_SECONDS 0.45
+#define PATIENCE 1.4       /* seconds that calls forgo together, where none repays start-up by itself */
+#define HEAD_START 1.0     /* and after which start-up begins in the background */
 #define MOST_CREDIT 0.1    /* seconds that holds have gained, and may stake on an upload */
 #define DEBT_WEIGHT 8.0    /* where uploads have not repaid themselves, the next waits this many times their loss */
 
@@ -103,11 +104,10 @@ RARE static const char *weigh_call(const lw_offer *offer, const device *on, copi
     }
     /* In a hold that has gone on this long, the data would be on the device by now. */
     double saving = net + stake > gross ? gross : net + stake;
-    if (holder.savings + saving >= startup_cost(offer)) return NULL;
+    if (saving >= startup_cost(offer) || holder.savings + saving >= PATIENCE) return NULL;
     holder.savings += saving;
     if (keeps_data(offer)) holder.rent += gross;
-    if (holder.savings >= HEAD_START * startup_cost(offer))
-        start_device(&devices[offer->target], offer->kernels, offer->routines);
+    if (holder.savings >= HEAD_START) start_device(&devices[offer->target], offer->kernels, offer->routines);
     return not_yet_repaid;
 }
 

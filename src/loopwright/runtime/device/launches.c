@@ -5,6 +5,7 @@
 #define MOST_GROUPS (1L << 22)   /* so that all threads together can be counted in 32 bits */
 #define MOST_THREADS_DEEP 64     /* on axis 2 */
 #define FILLING_THREADS (1L << 17) /* about what a large GPU runs at once */
+#define LEAST_GROUPS 128         /* few threads go in small groups, so that they reach every multiprocessor */
 #define PROCESSOR_GROUP 64       /* a CPU's driver compiles a kernel anew for each shape, so it gets few */
 #define PROCESSOR_TEAM 16
 
@@ -34,6 +35,7 @@ PUBLIC RARE lw_grid lw_spread(long x, long y, long z, long most_groups) {
     long most = group_limit();
     if (running.device->is_processor)
         return grid_of(x < PROCESSOR_TEAM ? 1 : threads_for(PROCESSOR_GROUP, most), 1, x, y, z, most_groups);
+    while (most > WARP && lw_times(lw_times(x, y), z) / most < LEAST_GROUPS) most /= 2;
     /* Several rows in a group share their neighbours in its cache. */
     int width = threads_for(x, y >= 4 ? lw_min(most, 2 * WARP) : most);
     return grid_of(width, most / width, x, y, z, most_groups);
@@ -49,6 +51,7 @@ PUBLIC RARE lw_grid lw_teams(long length, long y, long z, long most_groups) {
     while (width < most && width < length && teams < FILLING_THREADS / width) width *= 2;
     if (!is_cuda && width < WARP / 2) width = 1;
     int shares_group = width <= (is_cuda ? WARP : 1);
+    while (shares_group && most > WARP && lw_times(teams, width) / most < LEAST_GROUPS) most /= 2;
     return grid_of(width, shares_group ? most / width : 1, 1, y, z, most_groups);
 }
 

@@ -66,7 +66,7 @@ RARE static const char *choose_device(const lw_offer *offer, const lw_array *arr
     if (process.forcing || !(objection = weigh_call(offer, known, needed))) {
         /* Start-up loads libraries on other threads, and a driver for the CPU does so for each kernel. */
         if ((!known || known->is_processor) && is_called_by_loader()) return "it is called while a library is loading";
-        holder.savings = larger(holder.savings, startup_cost(offer));
+        holder.savings = larger(holder.savings, PATIENCE);
         objection = ready_device(on, offer, waited);
         holder.has_opened |= 1 << offer->target;
         if (objection || process.forcing) return objection;

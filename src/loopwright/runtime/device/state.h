@@ -96,7 +96,12 @@ struct loaded_module {
 #define MOST_BUFFERS 1024
 
 typedef struct { char *at; long bytes; enum { SPARE, TAKEN, BORROWED } use; } device_buffer;
-typedef struct { void *start, *stop; tally *tally; long calls; } stopwatch;
+typedef struct {
+    void *start, *stop;
+    tally *tally;
+    long calls;
+    long startup_nanoseconds; /* between its marks, as when a library makes its first call */
+} stopwatch;
 
 struct device {
     const back_end *does;

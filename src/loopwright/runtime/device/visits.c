@@ -68,8 +68,9 @@ static stopwatch *watch_number(unsigned long n) {
 
 RARE static void read_oldest_watch(void) {
     stopwatch *watch = watch_number(running.device->watches.read++);
-    if (ASK(await, watch->stop))
-        watch->tally->kernel_nanoseconds += watch->calls * running.device->does->between(watch->start, watch->stop);
+    if (!ASK(await, watch->stop)) return;
+    long elapsed = running.device->does->between(watch->start, watch->stop);
+    watch->tally->kernel_nanoseconds += watch->calls * lw_max(elapsed - watch->startup_nanoseconds, 0);
 }
 
 RARE static void start_watch(void) {
@@ -79,6 +80,7 @@ RARE static void start_watch(void) {
     running.timed_calls = !process.trace ? 0 : !is_sampled ? 1 : calls % CALLS_TO_A_SAMPLE ? 0 : CALLS_TO_A_SAMPLE;
     if (!running.timed_calls) return;
     if (on->watches.started - on->watches.read == COUNT(on->watches.ring)) read_oldest_watch();
+    watch_number(on->watches.started)->startup_nanoseconds = -running.startup_nanoseconds;
     (void)ASK(mark, &watch_number(on->watches.started)->start, 1);
 }
 
@@ -87,6 +89,7 @@ RARE static void stop_watch(void) {
     if (!running.timed_calls) return;
     watch->tally = running.tally;
     watch->calls = running.timed_calls;
+    watch->startup_nanoseconds += running.startup_nanoseconds;
     if (ASK(mark, &watch->stop, 1)) running.device->watches.started++;
 }
 
