@@ -127,7 +127,7 @@ def _replacement(
         span,
         source.replace(_UNNAMED, name),
         caller,
-        region.plan.choices.fp == "strict",
+        region.plan.choices.fp == "strict" or bool(region.plan.offload and region.plan.offload.forbids_fusing),
         region.plan.borrowed,
         launched.replace(_UNNAMED, name),
         bool(region.plan.offload and calls_routines(region.plan.offload)),

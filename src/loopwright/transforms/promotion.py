@@ -46,9 +46,16 @@ def _all_promoted(block: Block, sure: Block, names: Names) -> Block:
     for array in arrays(writes(block)) if not breaks_out(sure) else ():
         element, *others = (each for each in accesses(block) if each.array == array)
         is_fixed = not (element.symbols & counters or element.indirections) and set(others) == {element}
-        if is_fixed and not array.temporary and any(_is_sure_to_store(each, element) for each in sure):
+        may_be_kept = is_fixed and not array.temporary and not _is_stored_by_one_of_a_team(block, array)
+        if may_be_kept and any(_is_sure_to_store(each, element) for each in sure):
             block = _promoted(block, element, names)
     return block
+
+
+def _is_stored_by_one_of_a_team(block: Block, array: Array) -> bool:
+    """The others would not see it in that thread's scalar."""
+    shared = (each for each in loops(block) if each.strategy.is_on_device and array not in each.strategy.reduced)
+    return any(array in arrays(writes(each.body)) for each in shared)
 
 
 def _is_sure_to_store(node: Node, element: Access) -> bool:

@@ -1,6 +1,7 @@
 // expect: parallel
 // hot: narrowed classified multiplied
 // stays: no cexp
+// stays: the last bit of log10
 // Conversions, classes of numbers and complex products as C has them, under names that the devices' languages use.
 #include "../case.h"
 #include <complex.h>
@@ -28,12 +29,18 @@ void turned(int n, double complex *b) {
     for (int i = 0; i < n; i++) b[i] = cexp(b[i] / 99);
 }
 
+void decades(int n, const double *x, int *counts) {
+    for (int i = 0; i < n; i++) counts[(int)log10(1 + 999 * x[i])]++;
+}
+
 int main(void) {
     enum { N = 600 };
     double *x = doubles(2 * N), *b = doubles(2 * N);
     int *out = integers(N, 1);
     narrowed(N, x, integers(N, 1000), out);
     show_integers("narrowed", out, N);
+    decades(N, x, out);
+    show_integers("decades", out, 4);
     x[2] = INFINITY, x[3] = NAN, x[6] = -INFINITY, x[9] = 1e-310, x[11] = 0;
     classified(N, x, out);
     show_integers("classified", out, N);

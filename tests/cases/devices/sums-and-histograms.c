@@ -1,5 +1,5 @@
 // expect: reduction histogram spmv scan argmax
-// hot: statistics norms_of_rows sparse counted weighted offsets largest softmax
+// hot: statistics norms_of_rows sparse counted weighted offsets largest softmax balanced
 // steps: sparse teams of threads share loop i
 // Every way in which threads combine their parts, at sizes that fill no group evenly.
 #include "../case.h"
@@ -29,6 +29,21 @@ void softmax(int rows, int columns, const double *a, double *out) {
         double sum = 0;
         for (int j = 0; j < columns; j++) sum += out[i * columns + j] = exp(a[i * columns + j]);
         for (int j = 0; j < columns; j++) out[i * columns + j] /= sum;
+    }
+}
+
+// One thread of a team stores what all of them read next.
+void balanced(int n, int steps, double *a, double *diagonal) {
+    for (int i = 0; i < n; i++) {
+        diagonal[i] = 1;
+        for (int t = 0; t < steps; t++) {
+            double sum = diagonal[i];
+            for (int j = 0; j < n; j++) sum += a[i * n + j];
+            for (int j = 0; j < n; j++) {
+                a[i * n + j] /= sum;
+                if (j == i) diagonal[i] = a[i * n + j];
+            }
+        }
     }
 }
 
@@ -72,6 +87,8 @@ int main(void) {
     printf("norms %.15e\n", norms_of_rows(ROWS, COLUMNS, a));
     softmax(ROWS, COLUMNS, a, out);
     show("softmax", out, N);
+    balanced(ROWS, 3, doubles(N), out);
+    show("balanced", out, ROWS);
     printf("total %d\n", offsets(N, bin, start));
     show_integers("start", start, N);
     sparse(400, start, bin, a, a + 3, out);

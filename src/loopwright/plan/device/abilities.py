@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopwright.ir.expr import Call, Expr
+from loopwright.ir.expr import Access, Call, Expr, Op
 from loopwright.ir.refusal import Declined
 from loopwright.ir.tree import Block, accesses, walk
 from loopwright.ir.types import Type
@@ -14,18 +14,43 @@ _MISSING = "cexp clog csqrt cpow csin ccos"
 
 
 def require_abilities(body: Block, is_strict: bool) -> None:
-    exact, missing = ({name + end for name in names.split() for end in ("", "f")} for names in (_EXACT, _MISSING))
     for part in _parts(body):
-        if isinstance(part, Call) and part.name in missing:
+        if isinstance(part, Call) and _is_among(part, _MISSING):
             raise Declined("device", None, f"device code has no {part.name}()")
-        if isinstance(part, Call) and is_strict and part.name not in exact and not part.name.startswith("lw_"):
+        if isinstance(part, Call) and is_strict and not _is_exact(part):
             raise Declined("device", None, f"a device's {part.name}() does not give the host's bits")
         if part.type.kind == "complex" and getattr(part, "op", "") == "/":
             raise Declined("device", None, "device code has no complex division")
 
 
+def require_same_subscripts(inspector: Block) -> None:
+    """The device has only the elements that the host's inspector found, so a last bit must not lead it to others."""
+    for part in _parts(inspector):
+        if isinstance(part, Call) and not _is_exact(part):
+            raise Declined("device", None, f"the elements that it touches hang on the last bit of {part.name}()")
+
+
+def may_fuse(body: Block) -> bool:
+    """Whether a compiler could find a floating-point product in it to fuse with a sum."""
+    operations = [each for each in _parts(body) if isinstance(each, Op) and each.type.floating]
+    products = [each for each in operations if each.op in ("*", "/")]  # To halve is to multiply.
+    terms = (part for each in operations if each.op in ("+", "-") for part in each.walk())
+    return bool(products) and (
+        any(each.type.kind == "complex" for each in products)
+        or any(each in products or (isinstance(each, Access) and each.array.temporary) for each in terms)
+    )
+
+
 def floating_types(body: Block) -> set[Type]:
     return {each.type for each in (*_parts(body), *accesses(body)) if each.type.floating}
+
+
+def _is_exact(call: Call) -> bool:
+    return call.name.startswith("lw_") or _is_among(call, _EXACT)
+
+
+def _is_among(call: Call, names: str) -> bool:
+    return any(call.name in (name, f"{name}f") for name in names.split())
 
 
 def _parts(body: Block) -> list[Expr]:

@@ -10,6 +10,7 @@ from loopwright.ir.expr import Symbol
 from loopwright.ir.speculation import EXITS
 from loopwright.ir.tree import Block, Let, arrays, free_symbols, writes
 from loopwright.ir.types import Type
+from loopwright.plan.device.abilities import may_fuse
 from loopwright.plan.device.costs import Cost
 from loopwright.plan.device.transfers import Mirror
 from loopwright.plan.entry import Step, symbols_on_entry
@@ -35,6 +36,11 @@ class Offload:
     @property
     def speculates(self) -> bool:
         return EXITS in arrays(writes(self.tasks))
+
+    @property
+    def forbids_fusing(self) -> bool:
+        """Whether the inspector and the device could otherwise round their ways to different elements."""
+        return may_fuse(self.guard.inspector)
 
     @cached_property
     def symbols(self) -> set[Symbol]:

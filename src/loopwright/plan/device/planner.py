@@ -18,7 +18,7 @@ from loopwright.ir.statement import statements
 from loopwright.ir.tree import Assign, Block, accesses, arrays, loops, writes
 from loopwright.ir.types import LONG
 from loopwright.options import Choices
-from loopwright.plan.device.abilities import floating_types, require_abilities
+from loopwright.plan.device.abilities import floating_types, require_abilities, require_same_subscripts
 from loopwright.plan.device.costs import cost_of
 from loopwright.plan.device.launches import Extent, Launcher
 from loopwright.plan.device.offload import Offload
@@ -63,6 +63,7 @@ class _Planner:
         domains, entry = self._domains, Entry(self._kernel, body, self._domains, self._names, self._choices)
         body, pivoting = self._normal_form(body)
         guard = entry.guard(body, is_complete=True)
+        require_same_subscripts(guard.inspector)
         units = statements(_as_planned(with_even_rows(body, guard)))
         found = dependences(domains.space, units, self._may_regroup)
         nest = Nest(tuple(units), tuple(found))
