@@ -143,7 +143,7 @@ class Translation:
     borrowed: tuple[Path, ...] = ()
     """Those whose bodies went into kernels, with their headers."""
     exact: bool = False
-    """Some kernel is under `fp = "strict"`, so the companion file must be compiled that way."""
+    """Some kernel is under `fp = "strict"`, or must round as its device code does. So nothing may be fused."""
     obeyed: frozenset[str] = frozenset()
     """The origins of the rules that selected any loop."""
     device_code: str = ""

@@ -77,10 +77,15 @@ def device_source(offload: Offload, prefix: str, comment: str, is_strict: bool) 
 def _function(function: DeviceFunction, is_strict: bool) -> Iterator[str]:
     text, body = DeviceExpressions(), function.launch.body
     changed = arrays(writes(body))
+    # Under `restrict`, compilers keep an element in a register across a wait, and miss what another thread has stored.
+    passed_on = changed if any(isinstance(it, Wait) and it.among == "team" for it in walk(body)) else ()
     typed = [f"{text.type(each.type)}{' const' * (each not in changed)}, {text.name(each)}" for each in function.arrays]
     parameters = [
         *(f"{text.type(each.type)} {text(each)}" for each in function.values),
-        *(f"LW_ARRAY({it})" for it in typed),
+        *(
+            f"LW_{'ALIAS' if each in passed_on else 'ARRAY'}({it})"
+            for each, it in zip(function.arrays, typed, strict=True)
+        ),
     ]
     opening = ["LW_NO_CONTRACTION"] * is_strict + ["LW_GATHERS;"] * any(isinstance(it, Gather) for it in walk(body))
     yield from listed(f"LW_KERNEL({function.name})(", parameters, ")")

@@ -20,7 +20,7 @@
 #define LW_GLOBAL
 #define LW_SHARED __shared__
 #define LW_ARRAY(type, name) type *__restrict__ name
-#define LW_ALIAS(type, name) type *name /* an LW_ARRAY that may share elements with another */
+#define LW_ALIAS(type, name) type *name /* an LW_ARRAY that shares elements with another, or between threads */
 #define LW_OPEN(type, name)
 #define LW_NO_CONTRACTION /* nvcc is given -fmad=false */
 
