@@ -68,6 +68,10 @@ def test_what_cannot_be_announced_in_any_iteration_leaves_no_hold(
         ("#include <complex>", "((std::complex<double> *)v)->real(1);", "real may use any memory"),
         ("#include <other.h>", "norm(v, n);", "norm may use any memory"),
         ("#include <other.h>", "other::clock();", "clock may use any memory"),
+        ("#include <vector>\nstd::vector<int> a, b;", "a = std::move(b);", "it constructs an object"),
+        ("#include <vector>\nstruct S { std::vector<int> v; ~S() = default; } a, b;", "std::swap(a, b);", "swap may"),
+        ("#include <array>\nstruct S {}; void swap(S &, S &); std::array<S, 2> a, b;", "swap(a, b);", "swap may"),
+        ("#include <ostream>\nextern std::ostream &out;", "out << t;", "operator<< may use any memory"),
     ],
 )
 def test_a_familiar_name_is_not_enough(helper: str, use: str, reason: str, tmp_path: Path) -> None:
@@ -77,6 +81,30 @@ def test_a_familiar_name_is_not_enough(helper: str, use: str, reason: str, tmp_p
     translation = translated(tmp_path, helper, use, ["-isystem", str(tmp_path / "system")], ".cpp")
 
     assert reason in steps_of_the_time_loop(translation)[0]
+
+
+@pytest.mark.parametrize(
+    ("use", "more"),
+    [
+        ('if (*v < 0) { perror(""); exit(1); }', []),
+        ("if (*v < 0) free(v);", ["they are copied for"]),
+        ("fwrite(v, 8, n, stdout);", ["what the kernels write comes back in every iteration"]),
+    ],
+)
+def test_the_report_says_which_copies_remain(use: str, more: list[str], tmp_path: Path) -> None:
+    first, *rest = steps_of_the_time_loop(translated(tmp_path, "", use))
+
+    assert first == STAYS
+    assert all(step.startswith(start) for step, start in zip(rest, more, strict=True))
+
+
+@pytest.mark.parametrize(("standard", "stays"), [("c++98", False), ("c++11", True)])
+def test_a_swap_is_trusted_only_where_vectors_move(standard: str, stays: bool, tmp_path: Path) -> None:
+    helper = "#include <algorithm>\n#include <vector>\nstruct S { std::vector<int> v; } a, b;"
+
+    translation = translated(tmp_path, helper, "std::swap(a, b);", [f"-std={standard}"], ".cpp")
+
+    assert (steps_of_the_time_loop(translation) == (STAYS,)) == stays
 
 
 def test_only_what_a_hold_reaches_announces_itself(tmp_path: Path) -> None:

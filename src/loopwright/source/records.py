@@ -164,6 +164,26 @@ def is_memberwise(type_: ClangType, special: Special) -> bool:
     return _is_simple(type_, special, DEEPEST_VECTOR)
 
 
+def moves_in_place(type_: ClangType) -> bool:
+    """Whether moving an object to an empty one uses no other memory, and runs none of the user's code."""
+    type_ = type_.canonical
+    while type_.kind in ARRAYS:
+        type_ = type_.element
+    if type_.kind != TypeKind.RECORD or complex_part(type_):
+        return True
+    if vector_element(type_):  # before C++11 it can only be copied
+        copiers = (member for member in written_members(type_) if member.kind in METHODS and member.is_copying)
+        return any(each.type.parameters[0].kind == TypeKind.RVALUE_REFERENCE for each in copiers)
+    if library_name(type_.declaration) == "unique_ptr":
+        return library_name(type_.template_arguments[1].canonical.declaration) == "default_delete"
+    # Even a defaulted destructor turns moves into copies.
+    methods = (member for member in written_members(type_) if member.kind in METHODS)
+    if any(member.kind == Kind.DESTRUCTOR or member.is_copying or member.is_virtual for member in methods):
+        return False
+    inherited = bases(type_)
+    return inherited is not None and all(map(moves_in_place, [*inherited, *(each.type for each in type_.fields())]))
+
+
 def _is_simple(type_: ClangType, special: Special, vectors: int) -> bool:
     type_ = type_.canonical
     while type_.kind in ARRAYS:

@@ -113,6 +113,12 @@ class Wrappable(Protocol):
     def assigned(self, assignment: Assign) -> Span | None:
         """All that follows the operator, if parentheses may go around that."""
 
+    def is_followed_by(self, span: Span, *expected: bytes) -> bool:
+        """Whether these tokens come next, and none is a macro."""
+
+    def swaps_in_place(self, swap: Function) -> bool:
+        """Whether this `swap` of the library's uses no memory but its two objects."""
+
 
 @dataclass(frozen=True, eq=False)
 class Unit:

@@ -9,12 +9,12 @@ from functools import cached_property
 from itertools import islice
 
 from loopwright.source import syntax as s
-from loopwright.source.kinds import EXPRESSIONS, RECORDS, SCOPES, Kind
+from loopwright.source.kinds import EXPRESSIONS, RECORDS, SCOPES, Kind, TypeKind
 from loopwright.source.libclang import Cursor
 from loopwright.source.macros import Macros, Use
 from loopwright.source.obstacles import Obstacles
 from loopwright.source.places import Places
-from loopwright.source.records import is_closure
+from loopwright.source.records import is_closure, library_name, moves_in_place, vector_element
 from loopwright.source.symbols import Symbols
 from loopwright.source.tokens import Token, spellings, tokens, words
 from loopwright.source.types import Types, decayed, same_type
@@ -112,6 +112,19 @@ class Wrapping:
             return None
         value = replace(span, start=first.start)
         return value if self._is_one_piece(value) else None
+
+    def is_followed_by(self, span: s.Span, *expected: bytes) -> bool:
+        found = list(islice(tokens(self._text(span), span.end), len(expected)))
+        is_there = tuple(each.text for each in found) == expected
+        return is_there and not any(self._macros.named(each) for each in expected)
+
+    def swaps_in_place(self, swap: s.Function) -> bool:
+        if not (cursor := self._symbols.cursor_of(swap)):
+            return False
+        swapped = cursor.type.parameters[0].canonical.pointee.canonical
+        name = library_name(swapped.declaration) if swapped.kind == TypeKind.RECORD else None
+        # The library's other classes may swap their parts with the user's functions.
+        return bool(vector_element(swapped)) or (name in (None, "unique_ptr", "complex") and moves_in_place(swapped))
 
     @cached_property
     def _has_aliasing_types(self) -> bool:

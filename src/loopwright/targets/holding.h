@@ -73,6 +73,33 @@ template <class lw_I, class lw_T> LW_IN_PLACE void fill(lw_I lw_first, lw_I lw_e
     else __builtin_memset(&*lw_first, 0, lw_count * sizeof *lw_first);
 }
 }
+/* Stands for a vector of numbers. Only a call that may move its elements has to bring everything back. */
+namespace {
+template <class lw_V> struct lw_vector {
+    lw_V &lw_it;
+    __attribute__((__always_inline__)) void push_back(typename lw_V::value_type lw_x)
+    {
+        lw_use(&lw_it, sizeof lw_it, 1);
+        int lw_state LW_UNTIL(lw_leave) = lw_it.size() == lw_it.capacity() ? lw_pause_any(1) : 0;
+        lw_use(lw_it.data() + lw_it.size(), sizeof lw_x, 1);
+        lw_it.push_back(lw_x);
+    }
+    __attribute__((__always_inline__)) lw_V &operator=(const lw_V &lw_from)
+    {
+        lw_use(&lw_it, sizeof lw_it, 0);
+        lw_use(&lw_from, sizeof lw_from, 0);
+        if (lw_it.size() == lw_from.size()) return lw_std::copy(lw_from.begin(), lw_from.end(), lw_it.begin()), lw_it;
+        LW_PAUSE(lw_state, 1);
+        return lw_it = lw_from;
+    }
+};
+}
+template <class lw_V> LW_IN_PLACE lw_vector<lw_V> lw_vector_for(lw_V &lw_x)
+{
+    lw_vector<lw_V> lw_made = {lw_x};
+    return lw_made;
+}
+#define LW_VECTOR(lw_x) ::lw_vector_for lw_x
 #define LW_ADDRESS(lw_x) __builtin_addressof(lw_x)
 #define LW_READ(lw_x) ::lw_used<0> lw_x
 #define LW_WRITE(lw_x) ::lw_used<1> lw_x

@@ -39,9 +39,14 @@ def moved_on_device(callee: Span, fills: bool) -> Wrap:
     return Wrap(callee, f" (lw_in_hold() ? lw_held_{'fill' if fills else 'copy'} : ", ")", Layer.EXPRESSION)
 
 
-def range_moved_on_device(callee: Span) -> Wrap:
-    """`std::copy` becomes `lw_std::copy`."""
-    return Wrap(callee, "lw_", "", Layer.EXPRESSION)
+def range_moved_on_device(callee: Span, is_qualified: bool) -> Wrap:
+    """`std::copy` or `copy` becomes `lw_std::copy`."""
+    return Wrap(callee, "lw_" if is_qualified else " lw_std::", "", Layer.EXPRESSION)
+
+
+def changed_vector(span: Span) -> Wrap:
+    """Before its `=` or its `.push_back`."""
+    return Wrap(span, " LW_VECTOR((", "))", Layer.EXPRESSION)
 
 
 def inlined(head: Span) -> Wrap:

@@ -2,17 +2,21 @@
 // hot: relax scale
 // steps: run stay on the device
 // steps: main stay on the device
+// steps: record stay on the device
+// unwanted: record copied
 // flags: -std=c++17
 // bytes_to_device: 2e6
-// bytes_from_device: 2e6
+// bytes_from_device: 3e6
 // Vectors that are swapped, methods, templates, streams and an exception, around kernels.
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
 #include <cstring>
+#include <fstream>
 #include <iomanip>
 #include <iostream>
+#include <memory>
 #include <stdexcept>
 #include <vector>
 
@@ -57,6 +61,30 @@ void Rod::run(int steps)
     }
 }
 
+struct State {
+    Rod rod;
+    std::unique_ptr<int> age;
+};
+
+static void record(State &a, State &b)
+{
+    std::ofstream log("/dev/null");
+    std::vector<double> kept, history;
+    history.reserve(60);
+    for (int t = 0; t < 40; t++) {
+        a.rod.relax();
+        kept = a.rod.now;
+        history.push_back(scale(kept, 0.5));
+        history.push_back(kept[t]);
+        b.rod.now = kept;
+        copy(kept.begin(), kept.end() - 9, b.rod.now.begin() + 9);
+        std::swap(a, b);
+        log << std::left << t << ' ' << kept[9] << std::endl;
+        std::cout << ++*a.age << ' ' << history[t] << '\n';
+    }
+    show("history", history.data(), history.size());
+}
+
 int main()
 {
     std::vector<Rod> rods(2, Rod(doubles(N)));
@@ -76,5 +104,7 @@ int main()
         rods[0].now.swap(rods[1].now);
         std::cout << (scale(small, 0.5f) > 2) << '\n';
     }
+    State a{rods[0], std::make_unique<int>(0)}, b{rods[1], std::make_unique<int>(50)};
+    record(a, b);
     for (const Rod &rod : rods) show("rod", rod.now.data(), N);
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from loopwright.lift.control import inner_block
 from loopwright.optimiser.holds import library
@@ -115,6 +116,8 @@ class Accesses:
     def _unsupported(self, expr: s.Unsupported) -> Usage:
         if expr.what.startswith(_HARMLESS):
             return NOTHING
+        if file := library.file_behind(expr):
+            return self.value(file)
         if block := inner_block(expr):
             usage = self._of_statement(block)
             return usage + unannounced(expr.span, f"it runs a kernel in {expr.what}") if usage.sends else usage
@@ -125,6 +128,8 @@ class Accesses:
             return self._values(each for each in call.arguments if each.type.kind != "pointer")
         if self._scene.has_destructor(call.type):
             return unannounced(call.span, f"the result of {call.function.name} has a destructor")
+        if call.function.system and (changed := self._of_vector(call)):
+            return changed
         passes_on = not call.function.system or call.type.kind == "pointer"
         given = total([self._argument(each, passes_on) for each in call.arguments])
         if not call.function.system:
@@ -136,6 +141,24 @@ class Accesses:
         if given.sends and (own.touches or reads_late):
             return unannounced(call.span, f"the arguments of {call.function.name} run a kernel")
         return given + own
+
+    def _of_vector(self, call: s.Call) -> Usage | None:
+        """A stand-in announces these once the arguments are known, so that those may run kernels."""
+        scene, wrapping = self._scene, self._scene.unit.wrapping
+        effect = library.effect_of(call, wrapping)
+        if effect not in ("assigns a vector", "appends") or scene.function.instantiation:
+            return None
+        vector, operand = map(_pointee, call.arguments)
+        after = (b".", b"push_back") if effect == "appends" else (b"=",)
+        if not (scene.is_place(vector) and wrapping.is_followed_by(vector.span, *after)):
+            return None
+        found = self.address(vector)
+        if found.sends:
+            return None
+        usage = found + self._argument(call.arguments[1])
+        if effect == "appends":
+            usage += self.access(operand, writes=False)
+        return usage + replace(_moved(holding.changed_vector(vector.span)), sends=effect != "appends")
 
     def _argument(self, value: s.Expr, passes_on: bool = False) -> Usage:
         """In C++, a temporary that is passed lasts only as long as the full expression."""
@@ -149,12 +172,12 @@ class Accesses:
         name = call.function.name
         pointers = [each for each in call.arguments if each.type.kind == "pointer" and not library.is_file(each.type)]
         if library.is_output(call):
-            shown = call.arguments[1]
-            if library.is_printed_by_value(shown, self._scene.text(shown.span)):
+            shown = call.arguments[-1]
+            if name == "flush" or library.is_printed_by_value(shown, self._scene.text(shown.span)):
                 return NOTHING
             if _is_text(shown.type):
                 return self._of_buffers(call, [shown], writes=False)
-        match library.effect_of(call, self._scene.unit.wrapping.scope(call.function)):
+        match library.effect_of(call, self._scene.unit.wrapping):
             case "none" if not (name == "malloc" and self._scene.unit.watches_memory):  # it may stand for `new`
                 return NOTHING
             case "reads objects" | "writes objects" as effect:
@@ -167,8 +190,8 @@ class Accesses:
                 return self._of_buffers(call, pointers, writes=True)
             case "moves a range" if not self._scene.function.instantiation:
                 callee = self._scene.unit.wrapping.callee(call)
-                if callee and self._scene.text(callee).startswith(b"std::"):
-                    return _moved(holding.range_moved_on_device(callee))
+                if callee and (text := self._scene.text(callee)).startswith((b"std::", name.encode())):
+                    return _moved(holding.range_moved_on_device(callee, text.startswith(b"std::")))
             case "reads buffers" | "writes buffers" | "moves" as effect:
                 return self._of_buffers(call, pointers, writes=effect != "reads buffers")
         return unannounced(call.span, f"{name} may use any memory")

@@ -7,9 +7,19 @@ from typing import Literal
 
 from loopwright.lift import maths
 from loopwright.source import syntax as s
+from loopwright.source.unit import Wrappable
 
 Effect = Literal[
-    "none", "reads objects", "writes objects", "reads buffers", "writes buffers", "moves", "moves a range", "prints"
+    "none",
+    "reads objects",
+    "writes objects",
+    "reads buffers",
+    "writes buffers",
+    "moves",
+    "moves a range",
+    "assigns a vector",
+    "appends",
+    "prints",
 ]
 """All are through the pointers among the arguments. An object is what one points to, and a buffer has any length."""
 
@@ -31,14 +41,16 @@ _OF_CONTAINERS = frozenset(
     {"size", "empty", "data", "operator[]", "at", "front", "back", "begin", "end", "cbegin", "cend"}
 )
 _VIEW = re.compile(r"(const )?std::(span|unique_ptr|valarray)<")
+_OWNER = re.compile(r"(const )?std::unique_ptr<[^,]*>")
 _SPAN = re.compile(r"(const )?std::span<")
 _ARRAY = re.compile(r"(const )?std::array<")
 _ITERATOR = re.compile(r"(?:const )?__gnu_cxx::__normal_iterator<(?:const )?([\w ]+) \*, std::vector<")
 _NUMBER = re.compile(r"(?:const )?(float|double|(?:(?:un)?signed )?(?:char|short|int|long|long long))")
 _ON_RANGES = ("copy", "fill")
 _TIME = re.compile(r"(const )?std::chrono::(duration|time_point)<")
-_MANIPULATOR = re.compile(r"std::_Set(w|precision)")
-_MANIPULATORS = re.compile(rb"(std::)?(endl|flush|fixed|scientific)")
+_MANIPULATOR = re.compile(r"std::_Set(w|precision|fill<char>)")
+_MANIPULATORS = re.compile(rb"(std::)?(endl|flush|fixed|scientific|defaultfloat|left|right|showpos|showpoint)")
+_FILE_STREAM = re.compile(r"std::basic_o?fstream<char>")
 
 
 def is_fatal(function: s.Function) -> bool:
@@ -46,34 +58,45 @@ def is_fatal(function: s.Function) -> bool:
 
 
 def is_move(function: s.Function) -> bool:
-    return function.system and (function.name in _ON_RANGES or _EFFECTS.get(_plain_name(function)) == "moves")
+    name = _plain_name(function)
+    return function.system and (name in (*_ON_RANGES, "operator=") or _EFFECTS.get(name) == "moves")
 
 
-def effect_of(call: s.Call, scope: str) -> Effect | None:
-    """`scope` is the outermost namespace or class of its function. Other libraries use the same names."""
-    name = _plain_name(call.function)
+def is_exit(function: s.Function) -> bool:
+    return function.system and function.name in ("exit", *_FATAL)
+
+
+def effect_of(call: s.Call, wrapping: Wrappable) -> Effect | None:
+    name, scope = _plain_name(call.function), wrapping.scope(call.function)  # other libraries use the same names
     if name in _ON_NUMBERS and all(_is_number(each.type) for each in call.arguments):
         return "none"
     if scope in ("std", "__gnu_cxx"):
-        return _effect_in_std(name, call)
+        return _effect_in_std(name, call, wrapping)
     return None if scope else _EFFECTS.get(name)
 
 
-def _effect_in_std(name: str, call: s.Call) -> Effect | None:
+def _effect_in_std(name: str, call: s.Call, wrapping: Wrappable) -> Effect | None:
     types = [each.type for each in call.arguments]
     objects = [each.element for each in types if each.kind == "pointer" and each.element]
-    if name in ("setw", "setprecision"):
+    if name in ("setw", "setprecision") or (name == "setfill" and all(map(_is_number, types))):
         return "none"
     if name in _ON_NUMBERS or (name in ("real", "imag") and len(types) == 1):
         are_numbers = all(map(_is_number, objects)) and all(it.kind == "pointer" or _is_number(it) for it in types)
         return "reads objects" if are_numbers else None
     if name == "swap":
-        return "writes objects" if len(objects) == 2 and all(map(_is_swapped_in_place, objects)) else None
+        return "writes objects" if len(objects) == 2 and wrapping.swaps_in_place(call.function) else None
+    if len(objects) == 2 and objects[0].vector_of and _is_number(objects[0].vector_of):
+        if name == "operator=" and objects[1].vector_of:
+            return "assigns a vector"
+        if name == "push_back":
+            return "appends"
     if name in _OF_CONTAINERS or name == "get":
         is_indexed = len(objects) == 1 and all(each.kind == "int" for each in types[1:])
         if is_indexed and (objects[0].vector_of or _VIEW.match(objects[0].spelling)):
             return "reads objects"
         return "none" if is_indexed and _ARRAY.match(objects[0].spelling) else None
+    if name in ("operator*", "operator->") and len(types) == 1:
+        return "reads objects" if objects and _OWNER.fullmatch(objects[0].spelling) else None
     if name in ("operator+", "operator-") and objects and all(_ITERATOR.match(each.spelling) for each in objects):
         return "reads objects"
     if name in _ON_RANGES:
@@ -95,15 +118,25 @@ def is_file(type: s.Type) -> bool:
 
 
 def is_output(call: s.Call) -> bool:
-    """Whether it is `<<` on one of the standard streams."""
-    if not (call.function.system and call.function.name == "operator<<" and len(call.arguments) == 2):
+    """Whether it is `<<` or `flush` on a file or one of the standard streams. Others may run the user's code."""
+    if not (call.function.system and (call.function.name, len(call.arguments)) in (("operator<<", 2), ("flush", 1))):
         return False
     match call.arguments[0]:
         case s.AddressOf(operand=s.Name(variable=stream)):
             return stream.spelling in ("::std::cout", "::std::cerr", "::std::clog")
+        case s.AddressOf(operand=base):
+            return file_behind(base) is not None
         case s.Call() as earlier:
             return is_output(earlier)
     return False
+
+
+def file_behind(stream: s.Expr) -> s.Expr | None:
+    """A pointer to the file stream of which this is a base."""
+    match stream:
+        case s.Unsupported(what=what, parts=(s.Expr() as file,)) if what.startswith("a base class"):
+            return file if file.type.element and _FILE_STREAM.fullmatch(file.type.element.spelling) else None
+    return None
 
 
 def is_printed_by_value(value: s.Expr, text: bytes) -> bool:
@@ -141,7 +174,3 @@ def _is_time(type: s.Type) -> bool:
 
 def _is_number(type: s.Type) -> bool:
     return type.kind in ("bool", "int", "float", "complex")
-
-
-def _is_swapped_in_place(type: s.Type) -> bool:
-    return _is_number(type) or type.kind == "pointer" or bool(type.vector_of)

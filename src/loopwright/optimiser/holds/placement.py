@@ -131,8 +131,9 @@ def _steps(usage: Usage, stays: bool) -> tuple[str, ...]:
         cause = next(iter(usage.gaps), None) or next(dropping, None) or next((it.cause for it in usage.pauses), None)
         why = f"of {_told(cause)}" if cause else "no text can be put around it"
         return (f"its arrays are copied in every iteration, because {why}",)
-    pauses = sorted(usage.pauses, key=lambda each: not each.is_certain)
-    return (STAYS, *(f"they are copied for {_told(each.cause)}" for each in pauses[:1]))
+    if certain := next((each for each in usage.pauses if each.is_certain), None):
+        return STAYS, f"what the kernels write comes back in every iteration, for {_told(certain.cause)}"
+    return (STAYS, *(f"they are copied for {_told(each.cause)}" for each in usage.pauses[:1]))
 
 
 def _told(cause: Gap) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from loopwright.lift.control import kind_of, skips_ahead
 from loopwright.lift.liveness import mentions
+from loopwright.optimiser.holds import library
 from loopwright.optimiser.holds.accesses import Accesses, hidden_length
 from loopwright.optimiser.holds.addresses import Addresses
 from loopwright.optimiser.holds.scene import Scene
@@ -61,7 +62,7 @@ class Statements:
                 return self._accesses.whole(value)
             case s.If(test=test, then=then, otherwise=otherwise):
                 asked = self._accesses.whole(test)
-                branches = self.of(then) + (self.of(otherwise) if otherwise else NOTHING)
+                branches = total([self._branch(each) for each in (then, otherwise) if each])
                 return (self._announced(statement, test, asked) or asked) + branches.perhaps
             case s.Loop():
                 return self._loop(statement)
@@ -71,6 +72,13 @@ class Statements:
             case s.Other(what=what):
                 return unannounced(statement.span, f"it is {what}")
         return NOTHING
+
+    def _branch(self, statement: s.Stmt) -> Usage:
+        """Copies on the program's way out are not worth a report."""
+        last = statement.statements[-1] if isinstance(statement, s.Block) and statement.statements else statement
+        call = last.expr if isinstance(last, s.Evaluate) else None
+        usage = self.of(statement)
+        return replace(usage, pauses=()) if isinstance(call, s.Call) and library.is_exit(call.function) else usage
 
     def _is_blank(self, statement: s.Stmt) -> bool:
         return self.scene.text(statement.span).startswith((b";", b"{"))
