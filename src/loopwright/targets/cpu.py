@@ -73,7 +73,7 @@ def device_code(plan: Plan, identity: Identity) -> str:
     """What the kernel launches."""
     if plan.offload is None:
         return ""
-    return device_source(plan.offload, identity.symbol, _comment(plan, identity), plan.choices.fp == "strict")
+    return device_source(plan.offload, identity.symbol, _comment(plan, identity))
 
 
 def _comment(plan: Plan, identity: Identity) -> str:

@@ -67,27 +67,25 @@ def needs_of(offload: Offload) -> str:
     return " | ".join(sorted(f"LW_NEEDS_{each.name.upper()}" for each in parts)) or "0"
 
 
-def device_source(offload: Offload, prefix: str, comment: str, is_strict: bool) -> str:
-    lines = [line for each in functions_of(offload, prefix).values() for line in _function(each, is_strict)]
+def device_source(offload: Offload, prefix: str, comment: str) -> str:
+    lines = [line for each in functions_of(offload, prefix).values() for line in _function(each)]
     if "DOUBLE" in needs_of(offload):
         lines = ["#if LW_HAS_DOUBLE", "", *lines, "#endif"]
     return "\n".join([comment, "", *lines, ""])
 
 
-def _function(function: DeviceFunction, is_strict: bool) -> Iterator[str]:
+def _function(function: DeviceFunction) -> Iterator[str]:
     text, body = DeviceExpressions(), function.launch.body
     changed = arrays(writes(body))
     # Under `restrict`, compilers keep an element in a register across a wait, and miss what another thread has stored.
     passed_on = changed if any(isinstance(it, Wait) and it.among == "team" for it in walk(body)) else ()
     typed = [f"{text.type(each.type)}{' const' * (each not in changed)}, {text.name(each)}" for each in function.arrays]
+    words = ["LW_ALIAS" if each in passed_on else "LW_ARRAY" for each in function.arrays]
     parameters = [
         *(f"{text.type(each.type)} {text(each)}" for each in function.values),
-        *(
-            f"LW_{'ALIAS' if each in passed_on else 'ARRAY'}({it})"
-            for each, it in zip(function.arrays, typed, strict=True)
-        ),
+        *(f"{word}({it})" for word, it in zip(words, typed, strict=True)),
     ]
-    opening = ["LW_NO_CONTRACTION"] * is_strict + ["LW_GATHERS;"] * any(isinstance(it, Gather) for it in walk(body))
+    opening = ["LW_GATHERS;"] * any(isinstance(it, Gather) for it in walk(body))
     yield from listed(f"LW_KERNEL({function.name})(", parameters, ")")
     yield from braced("", [*opening, *(f"LW_OPEN({each});" for each in typed), *_DeviceStatements().block(body, text)])
     yield ""

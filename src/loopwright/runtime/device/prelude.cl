@@ -22,7 +22,6 @@
 #define LW_ARRAY(type, name) type *__restrict__ name
 #define LW_ALIAS(type, name) type *name /* an LW_ARRAY that shares elements with another, or between threads */
 #define LW_OPEN(type, name)
-#define LW_NO_CONTRACTION /* nvcc is given -fmad=false */
 
 #define LW_ALONG(what, axis) ((axis) == 0 ? what.x : (axis) == 1 ? what.y : what.z)
 #define lw_member(axis) ((int)LW_ALONG(threadIdx, axis))
@@ -56,7 +55,6 @@
 #define LW_ARRAY(type, name) __global type *restrict name, long lw_offset_##name
 #define LW_ALIAS(type, name) __global type *name, long lw_offset_##name
 #define LW_OPEN(type, name) name = (__global type *)((__global char *)name + lw_offset_##name)
-#define LW_NO_CONTRACTION _Pragma("OPENCL FP_CONTRACT OFF")
 
 #define lw_member(axis) ((int)get_local_id(axis))
 #define lw_members(axis) ((int)get_local_size(axis))

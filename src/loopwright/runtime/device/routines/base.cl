@@ -6,7 +6,7 @@
 
 #define KERNEL(name) LW_KERNEL(NAMED(name))
 
-/* A matrix is three parameters. A VIEW is one whose written elements may also be reached through another. */
+/* A matrix is three parameters. A VIEW's written elements may also be read through another, or by another thread. */
 #define MATRIX(a) LW_ARRAY(REAL, a), long a##_down, long a##_across
 #define VIEW(a) LW_ALIAS(REAL, a), long a##_down, long a##_across
 #define AT(a, i, j) a[(i) * a##_down + (j) * a##_across]

@@ -24,7 +24,7 @@ KERNEL(factor_block)(long n, long cholesky, MATRIX(a))
  * Each thread has a row, and also swaps in one of the other columns. Groups cannot wait for each other, so each leaves
  * a bid for the next launch: the number of its best row, and a copy, since that launch overwrites the row itself.
  */
-KERNEL(pivot_step)(long m, long n, long j, long end, long only_searches, MATRIX(a), LW_ARRAY(int, pivots),
+KERNEL(pivot_step)(long m, long n, long j, long end, long only_searches, VIEW(a), LW_ARRAY(int, pivots),
                    LW_ARRAY(int, bidders), LW_ARRAY(REAL, bids), LW_ARRAY(int, next_bidders), LW_ARRAY(REAL, next_bids))
 {
     LW_SHARED REAL sizes[LW_GROUP];
