@@ -71,6 +71,7 @@ def test_what_cannot_be_announced_in_any_iteration_leaves_no_hold(
         ("#include <vector>\nstd::vector<int> a, b;", "a = std::move(b);", "it constructs an object"),
         ("#include <vector>\nstruct S { std::vector<int> v; ~S() = default; } a, b;", "std::swap(a, b);", "swap may"),
         ("#include <array>\nstruct S {}; void swap(S &, S &); std::array<S, 2> a, b;", "swap(a, b);", "swap may"),
+        ("#include <algorithm>\nbool f(double, double);", "std::max_element(v, v + n, f);", "may use any memory"),
         ("#include <ostream>\nextern std::ostream &out;", "out << t;", "operator<< may use any memory"),
     ],
 )
@@ -87,7 +88,8 @@ def test_a_familiar_name_is_not_enough(helper: str, use: str, reason: str, tmp_p
     ("use", "more"),
     [
         ('if (*v < 0) { perror(""); exit(1); }', []),
-        ("if (*v < 0) free(v);", ["they are copied for"]),
+        ("free(calloc(n, 1));", []),
+        ("if (*v < 0) v = realloc(v, n);", ["they are copied for"]),
         ("fwrite(v, 8, n, stdout);", ["what the kernels write comes back in every iteration"]),
     ],
 )

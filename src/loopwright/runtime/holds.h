@@ -26,4 +26,8 @@ void lw_touch(const volatile void *lw_first, unsigned long lw_bytes, int lw_may_
 void *lw_held_copy(void *lw_to, const void *lw_from, unsigned long lw_bytes) LW_HOLDS_SYMBOL(held_copy);
 void *lw_held_fill(void *lw_to, int lw_value, unsigned long lw_bytes) LW_HOLDS_SYMBOL(held_fill);
 
+/* After malloc or calloc, and before free. Freeing any other block brings everything back, since its size is unknown. */
+void lw_allocated(void *lw_block, unsigned long lw_bytes) LW_HOLDS_SYMBOL(allocated);
+void lw_freeing(void *lw_block) LW_HOLDS_SYMBOL(freeing);
+
 #endif

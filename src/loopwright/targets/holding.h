@@ -22,6 +22,27 @@ LW_IN_PLACE lw_object lw_use(const volatile void *lw_first, unsigned long lw_byt
 }
 LW_IN_PLACE void lw_claim(lw_object *lw_of) { lw_use(lw_of->lw_first, lw_of->lw_bytes, 1); }
 
+void *lw_real_malloc(unsigned long) __asm__("malloc") __attribute__((__malloc__, __nothrow__));
+void *lw_real_calloc(unsigned long, unsigned long) __asm__("calloc") __attribute__((__malloc__, __nothrow__));
+void lw_real_free(void *) __asm__("free") __attribute__((__nothrow__));
+LW_IN_PLACE void *lw_malloc(unsigned long lw_bytes)
+{
+    void *lw_block = lw_real_malloc(lw_bytes);
+    if (lw_in_hold()) lw_allocated(lw_block, lw_bytes);
+    return lw_block;
+}
+LW_IN_PLACE void *lw_calloc(unsigned long lw_count, unsigned long lw_size)
+{
+    void *lw_block = lw_real_calloc(lw_count, lw_size);
+    if (lw_in_hold() && lw_block) lw_allocated(lw_block, lw_use(lw_block, lw_count * lw_size, 1).lw_bytes);
+    return lw_block;
+}
+LW_IN_PLACE void lw_free(void *lw_block)
+{
+    if (lw_in_hold()) lw_freeing(lw_block);
+    lw_real_free(lw_block);
+}
+
 #define LW_HOLD(lw_name) int lw_name LW_UNTIL(lw_leave) = lw_hold()
 #define LW_PAUSE(lw_name, lw_may_write) int lw_name LW_UNTIL(lw_leave) = lw_pause_any(lw_may_write)
 #define LW_LEAVE(lw_name) int lw_name##_left __attribute__((__unused__)) = lw_leave(&lw_name)
@@ -55,8 +76,11 @@ template <class lw_T> LW_IN_PLACE lw_T lw_stored(lw_T lw_value, lw_object *lw_no
     lw_claim(lw_noted);
     return lw_value;
 }
-/* For contiguous numbers of one type, and for filling them with zero. */
 namespace lw_std {
+LW_IN_PLACE void *(malloc)(unsigned long lw_bytes) { return lw_malloc(lw_bytes); }
+LW_IN_PLACE void *(calloc)(unsigned long lw_count, unsigned long lw_size) { return lw_calloc(lw_count, lw_size); }
+LW_IN_PLACE void (free)(void *lw_block) { lw_free(lw_block); }
+/* For contiguous numbers of one type, and for filling them with zero. */
 template <class lw_I, class lw_O> LW_IN_PLACE lw_O copy(lw_I lw_first, lw_I lw_end, lw_O lw_to)
 {
     long lw_count = lw_end - lw_first;

@@ -44,6 +44,11 @@ def range_moved_on_device(callee: Span, is_qualified: bool) -> Wrap:
     return Wrap(callee, "lw_" if is_qualified else " lw_std::", "", Layer.EXPRESSION)
 
 
+def allocating(callee: Span) -> Wrap:
+    """`std::free` becomes `lw_std::free`, and `free` becomes `lw_free`."""
+    return Wrap(callee, "lw_", "", Layer.EXPRESSION)
+
+
 def changed_vector(span: Span) -> Wrap:
     """Before its `=` or its `.push_back`."""
     return Wrap(span, " LW_VECTOR((", "))", Layer.EXPRESSION)

@@ -3,10 +3,10 @@
 // steps: run stay on the device
 // steps: main stay on the device
 // steps: record stay on the device
-// unwanted: record copied
+// unwanted: record every iteration
 // flags: -std=c++17
 // bytes_to_device: 2e6
-// bytes_from_device: 3e6
+// bytes_from_device: 4e6
 // Vectors that are swapped, methods, templates, streams and an exception, around kernels.
 #include <algorithm>
 #include <array>
@@ -79,6 +79,7 @@ static void record(State &a, State &b)
         b.rod.now = kept;
         copy(kept.begin(), kept.end() - 9, b.rod.now.begin() + 9);
         std::swap(a, b);
+        if (t == 20) std::cout << *std::max_element(kept.begin(), kept.end()) << '\n';
         log << std::left << t << ' ' << kept[9] << std::endl;
         std::cout << ++*a.age << ' ' << history[t] << '\n';
     }

@@ -178,8 +178,16 @@ class Accesses:
             if _is_text(shown.type):
                 return self._of_buffers(call, [shown], writes=False)
         match library.effect_of(call, self._scene.unit.wrapping):
-            case "none" if not (name == "malloc" and self._scene.unit.watches_memory):  # it may stand for `new`
+            case "none":
                 return NOTHING
+            case "allocates":
+                callee = self._scene.unit.wrapping.callee(call)
+                if callee and not self._scene.text(callee).startswith(b"::"):
+                    return Usage((holding.allocating(callee),), touches=True, writes=name != "malloc")
+                if name == "malloc" and not self._scene.unit.watches_memory:  # it may stand for `new`
+                    return NOTHING
+            case "reads a range":
+                return unannounced(call.span, f"{name} reads memory", writes=False)
             case "reads objects" | "writes objects" as effect:
                 return total([self.access(_pointee(each), effect == "writes objects") for each in pointers])
             case "prints":  # %n writes through a pointer to an integer

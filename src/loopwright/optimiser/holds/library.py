@@ -19,16 +19,19 @@ Effect = Literal[
     "moves a range",
     "assigns a vector",
     "appends",
+    "allocates",
+    "reads a range",
     "prints",
 ]
 """All are through the pointers among the arguments. An object is what one points to, and a buffer has any length."""
 
 _NUMERIC = "abs fpclassify signbit lgamma llround llrint nextafter logb ilogb norm arg polar min max clamp"
 _C: dict[Effect, str] = {
-    "none": "malloc clock rand srand random srandom drand48 srand48 lrand48 difftime omp_get_wtime omp_get_max_threads "
+    "none": "clock rand srand random srandom drand48 srand48 lrand48 difftime omp_get_wtime omp_get_max_threads "
     "putchar fputc putc fflush ferror fclose",
     "writes objects": "time clock_gettime gettimeofday timespec_get frexp frexpf modf modff sincos sincosf",
     "reads buffers": "puts fputs fwrite fopen strlen strcmp strncmp memcmp atoi atol atof getenv",
+    "allocates": "malloc calloc free",
     "prints": "printf fprintf",
     "moves": "memcpy memmove memset",
     "writes buffers": "sprintf snprintf strcpy strncpy strcat",
@@ -47,6 +50,8 @@ _ARRAY = re.compile(r"(const )?std::array<")
 _ITERATOR = re.compile(r"(?:const )?__gnu_cxx::__normal_iterator<(?:const )?([\w ]+) \*, std::vector<")
 _NUMBER = re.compile(r"(?:const )?(float|double|(?:(?:un)?signed )?(?:char|short|int|long|long long))")
 _ON_RANGES = ("copy", "fill")
+_READERS = {"min_element": 2, "max_element": 2, "accumulate": 3, "inner_product": 4}
+"""How many arguments each takes, without a function of the user's."""
 _TIME = re.compile(r"(const )?std::chrono::(duration|time_point)<")
 _MANIPULATOR = re.compile(r"std::_Set(w|precision|fill<char>)")
 _MANIPULATORS = re.compile(rb"(std::)?(endl|flush|fixed|scientific|defaultfloat|left|right|showpos|showpoint)")
@@ -101,6 +106,9 @@ def _effect_in_std(name: str, call: s.Call, wrapping: Wrappable) -> Effect | Non
         return "reads objects"
     if name in _ON_RANGES:
         return "moves a range" if _is_plain_range(call) else None
+    if len(types) == _READERS.get(name):
+        are_plain = all(_number_at(each) or _is_number(each) for each in types)
+        return "reads a range" if are_plain else None
     if name in ("now", "count", "duration_cast", "operator-"):
         return "reads objects" if all(map(_is_time, objects or [call.type])) else None
     return None

@@ -28,6 +28,7 @@ static int change_state(int state) {
     int is_counted = state != OUTSIDE && (holder.is_counted || may_use_device());
     if (is_counted != holder.is_counted) ADD(lw_holds, is_counted - holder.is_counted);
     holder.is_counted = is_counted;
+    if (!is_counted) holder.block_count = 0;
     return before;
 }
 
@@ -90,6 +91,34 @@ PUBLIC void *lw_held_fill(void *to, int value, unsigned long bytes) {
     if (holder.mirrors && writes_on_device(to, NULL, value, bytes)) return to;
     lw_touch(to, bytes, 1);
     return memset(to, value, bytes);
+}
+
+/* ---- malloc and free ---- */
+
+PUBLIC void lw_allocated(void *block, unsigned long bytes) {
+    if (block && holder.is_counted && holder.block_count < COUNT(holder.blocks))
+        holder.blocks[holder.block_count++] = extent_of(block, bytes);
+}
+
+/* What was written there need not come back, unless its mirror reaches further. */
+RARE static void drop_mirrors_in(addresses block) {
+    KEEP_ERRNO;
+    enter_device(holder.device);
+    for (mirror **link = &holder.mirrors; *link;)
+        if (covers(block, (*link)->area)) discard_held(link);
+        else if (meet(block, (*link)->area)) release_held(link);
+        else link = &(*link)->next;
+    leave_device();
+}
+
+PUBLIC void lw_freeing(void *block) {
+    for (int n = 0; n < holder.block_count; n++) {
+        if (holder.blocks[n].first != (uintptr_t)block) continue;
+        if (holder.mirrors) drop_mirrors_in(holder.blocks[n]);
+        holder.blocks[n] = holder.blocks[--holder.block_count];
+        return;
+    }
+    if (block) release_all_held();
 }
 
 /* ---- Inspectors ---- */

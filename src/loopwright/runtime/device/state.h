@@ -181,6 +181,8 @@ static __thread struct {
     mirror *mirrors;
     int mirror_count;
     struct inspection *inspections;
+    addresses blocks[16]; /* from malloc, since the host last wrote unannounced */
+    int block_count;
     double savings, rent, balance; /* the accounts of choice.c */
     struct { const lw_site *site; lw_cost cost; copies needed; } declined[16];
     unsigned declines;
