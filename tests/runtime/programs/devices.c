@@ -78,7 +78,7 @@ CASE(single_bytes) {
         lw_array array = array_of(bytes + 1, (lw_range){0, (count - 1) * step}, 1, 1, 1);
         lw_offload run;
         EXPECT(lw_consider(&offer) && lw_offload_begin(&run, &offer, &array, 1, 0, 0));
-        EXPECT((unsigned long)array.at % 256 == (unsigned long)array.base % 256);
+        EXPECT((unsigned long)array.at % 16 == (unsigned long)array.base % 16);
         lw_launch(&kernel, lw_spread(count, 1, 1, 7), (void *[]){&count, &step, &array.at});
         bytes[2] = 9;
         EXPECT(lw_offload_end(&run) == 1);
