@@ -66,6 +66,14 @@ def test_run_says_why_a_kernel_stayed_on_the_cpu(tmp_path):
     report = loopwright(tmp_path, "run", "a.c", "--target", "cuda", LOOPWRIGHT_FORCE="1", **NO_CARD).stdout
     assert "a.c:1 stayed on the CPU in 1 call: there is no " in report
     assert "Results match" in report
+    assert "copies all its arrays" not in report
+
+
+@pytest.mark.device("opencl")
+def test_run_says_that_checked_calls_keep_nothing_on_the_device(tmp_path):
+    write(tmp_path, {"a.c": scaling()})
+    report = loopwright(tmp_path, "run", "a.c", "--target", "opencl", LOOPWRIGHT_FORCE="1").stdout
+    assert "copies all its arrays" in report
 
 
 @pytest.mark.device("opencl")

@@ -10,7 +10,7 @@ from loopwright.build.trace import Check, KernelRecord
 from loopwright.build.trial import Trial
 from loopwright.report.figures import duration, ratio, table_of
 from loopwright.report.findings import findings_json, place
-from loopwright.report.routes import routes_json, routes_text
+from loopwright.report.routes import routes_json, routes_text, telling_routes
 from loopwright.report.terminal import counted, printable
 
 _MOST_LISTED = 5
@@ -56,6 +56,8 @@ def trial_text(trial: Trial) -> Iterator[Text | Table]:
     if ran := [kernel for kernel in trial.kernels if kernel.calls]:
         yield _table(ran)
         yield Text("Times are for the checked calls, which ran both ways on the same data.", "dim")
+        if any(route.path != "cpu" for _, route in telling_routes(ran)):
+            yield Text("On a device each of them copies all its arrays. The program's own copies are below.", "dim")
         yield Text()
     yield from routes_text(trial.kernels)
     if remarks := [*_kernel_remarks(trial), *_declined(trial), *trial.notes]:
