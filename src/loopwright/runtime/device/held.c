@@ -23,16 +23,21 @@ RARE static long held_bytes(addresses area, int only_unsaved) {
     return bytes;
 }
 
-/* ---- What inspectors saw. It stands until any mirror that one has read is written or dropped. ---- */
+/* ---- What inspectors saw. It stands until any mirror that one has read is written or dropped, or a table differs. ---- */
 
 #define MOST_INSPECTIONS 32
 #define INSPECTION_WORDS 62
+#define MOST_TABLES 8
+#define TABLE_BYTES 768
 
 typedef struct inspection {
     const lw_site *site;
     long *pending; /* the caller's `seen`, until the kernel begins */
     int keys, count;
     long words[INSPECTION_WORDS]; /* the key, and then what was seen */
+    int table_count, table_bytes;
+    addresses tables[MOST_TABLES]; /* small arrays that it read and that are not held, such as a lattice's directions */
+    char contents[TABLE_BYTES];
 } inspection;
 
 RARE static void forget_inspections(int only_pending) {
@@ -42,6 +47,31 @@ RARE static void forget_inspections(int only_pending) {
 
 RARE static void note_change(const mirror *copy, addresses area) {
     if (meet(copy->inspected, area)) forget_inspections(0);
+}
+
+/* Nobody announces writes to an array that is not held, so the pending inspection keeps a copy to compare. */
+RARE static void remember_table(const lw_span *span) {
+    addresses area = bounds_of(span);
+    for (int n = 0; holder.inspections && n < MOST_INSPECTIONS; n++) {
+        inspection *made = &holder.inspections[n];
+        if (!made->pending) continue;
+        if (span->rows || made->table_count == MOST_TABLES || size_of(area) > TABLE_BYTES - made->table_bytes) {
+            *made = (inspection){0};
+            continue;
+        }
+        copy_unwatched(made->contents + made->table_bytes, span->first, size_of(area));
+        made->tables[made->table_count++] = area;
+        made->table_bytes += (int)size_of(area);
+    }
+}
+
+RARE static int has_same_tables(const inspection *made) {
+    const char *before = made->contents;
+    for (const addresses *area = made->tables; area < made->tables + made->table_count; before += size_of(*area++))
+        if (held_bytes(*area, 1) || !can_read_all(*area, (addresses){0, 0}) ||
+            next_difference((const char *)area->first, before, 0, size_of(*area)) < size_of(*area))
+            return 0;
+    return 1;
 }
 
 RARE static void keep_inspections(void) {

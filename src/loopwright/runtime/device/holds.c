@@ -134,12 +134,16 @@ PUBLIC RARE int lw_recall(const lw_offer *offer, const long *key, int keys, long
         if (!made->site) vacant = made;
         if (made->site != offer->site || made->pending || made->keys != keys || made->count != count) continue;
         if (keys && memcmp(made->words, key, key_bytes)) continue;
+        if (!has_same_tables(made)) {
+            *(vacant = made) = (inspection){0};
+            break;
+        }
         memcpy(seen, made->words + keys, (size_t)count * sizeof *seen);
         return 1;
     }
     bring_all_back();
     if (vacant && keys + count <= INSPECTION_WORDS) {
-        *vacant = (inspection){offer->site, seen, keys, count, {0}};
+        *vacant = (inspection){.site = offer->site, .pending = seen, .keys = keys, .count = count};
         if (keys) memcpy(vacant->words, key, key_bytes);
     }
     return 0;

@@ -235,7 +235,7 @@ RARE static void address_arrays(void) {
         if (of) array->pitch = copy->pitch / array->span.size;
         array->at = of ? copy->at - (of->rows.low * copy->pitch + of->columns.low * array->span.size)
                        : place_of(copy, (uintptr_t)array->base);
-        if (array->inspected && !copy->plan.is_kept) forget_inspections(1);
+        if (array->inspected && !copy->plan.is_kept) remember_table(&array->span);
         if (array->inspected) copy->inspected = joined(copy->inspected, bounds_of(&array->span));
     }
     keep_inspections();
