@@ -95,9 +95,15 @@ PUBLIC void *lw_held_fill(void *to, int value, unsigned long bytes) {
 
 /* ---- malloc and free ---- */
 
+static void forget_block(int n) {
+    memmove(&holder.blocks[n], &holder.blocks[n + 1], (size_t)(--holder.block_count - n) * sizeof *holder.blocks);
+}
+
+/* Temporaries die young, so the oldest block makes room. */
 PUBLIC void lw_allocated(void *block, unsigned long bytes) {
-    if (block && holder.is_counted && holder.block_count < COUNT(holder.blocks))
-        holder.blocks[holder.block_count++] = extent_of(block, bytes);
+    if (!block || !holder.is_counted) return;
+    if (holder.block_count == COUNT(holder.blocks)) forget_block(0);
+    holder.blocks[holder.block_count++] = extent_of(block, bytes);
 }
 
 /* What was written there need not come back, unless its mirror reaches further. */
@@ -115,7 +121,7 @@ PUBLIC void lw_freeing(void *block) {
     for (int n = 0; n < holder.block_count; n++) {
         if (holder.blocks[n].first != (uintptr_t)block) continue;
         if (holder.mirrors) drop_mirrors_in(holder.blocks[n]);
-        holder.blocks[n] = holder.blocks[--holder.block_count];
+        forget_block(n);
         return;
     }
     if (block) release_all_held();
