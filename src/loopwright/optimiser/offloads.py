@@ -12,6 +12,7 @@ from loopwright.ir.refusal import Declined
 from loopwright.ir.speculation import EXITS
 from loopwright.ir.tree import Routine, arrays, walk, writes
 from loopwright.optimiser.isolation import within
+from loopwright.plan.device.costs import blocked_work
 from loopwright.plan.device.offload import Offload
 from loopwright.plan.device.planner import offload
 from loopwright.plan.planner import Plan
@@ -24,6 +25,7 @@ def with_offload(plan: Plan, kernel: Kernel, references: Sequence[Reference]) ->
         made = _offload(plan, kernel, references)
     except Declined as why:
         return replace(plan, stays_on_cpu=why.reason)
+    made = replace(made, cost=made.cost._replace(blocked_work=blocked_work(plan.gains)))
     arguments = (each for each in kernel.arguments if each in plan.arguments or each.symbol in made.symbols)
     return replace(plan, arguments=tuple(arguments), offload=made)
 

@@ -52,6 +52,7 @@ typedef struct {
     double depth;        /* the part of `work` that runs one step after another, however many threads there are */
     double traffic;      /* bytes that device code streams */
     double launches;
+    double blocked_work; /* the part of all the work that the CPU would do at the speed of a matrix product */
 } lw_cost;
 
 enum { LW_NEEDS_FLOAT = 1, LW_NEEDS_DOUBLE = 2 }; /* with C's rounding, subnormal numbers and infinities */

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from loopwright.ir.build import apply, compare, select
 from loopwright.ir.expr import Const, Expr, Symbol
+from loopwright.ir.statement import Statement
 from loopwright.ir.types import DOUBLE
+from loopwright.plan.gains import Gains
 from loopwright.plan.work import bytes_in, runs_of, scaled_work, total_work, work_in
 from loopwright.polyhedra.schedule import Band, InOrder, Leaf, Library, Schedule, members, subtrees
 
@@ -22,6 +24,7 @@ class Cost(NamedTuple):
     depth: Expr
     traffic: Expr
     launches: Expr
+    blocked_work: Expr = Const(0.0, DOUBLE)
 
 
 def cost_of(schedule: Schedule) -> Cost:
@@ -67,3 +70,15 @@ def _has_tasks(schedule: Schedule) -> bool:
 def _at_least_one(value: Expr) -> Expr:
     one = Const(1.0, DOUBLE)
     return value if isinstance(value, Const) else select(compare(">", value, one), value, one)
+
+
+def blocked_work(gains: Gains) -> Expr:
+    """What the CPU's plan does at the speed of a matrix product."""
+    found = {it: None for each in gains.steps if each.switch in ("library", "registers") for it in each.statements}
+    return work_in((each for each in found if len(each.counters) >= 3 and _reuses_data(each)), ())
+
+
+def _reuses_data(statement: Statement) -> bool:
+    """Whether it has more iterations than operands. A time loop around it does not count."""
+    moving = [{it for it in use.access.symbols if it.role == "counter"} for use in statement.uses]
+    return len(set().union(*moving)) > max(2, *map(len, moving))

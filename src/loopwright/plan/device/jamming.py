@@ -71,24 +71,31 @@ class Strip:
 def jammed(nest: Loop, names: Names) -> Loop:
     """Rows of the grid's last two loops; and columns too, where an inner loop reads operands that those share."""
     inner = nest.body[0]
+    if nest.strategy.axis == 0:
+        is_stream = not loops(nest.body) and can_jam(nest, nest)
+        return _in_strips([(nest, WARP)], nest.body, names)[0] if is_stream else nest
     if len(nest.body) > 1 or not isinstance(inner, Loop) or inner.strategy.kind != "grid":
         return nest
     if inner.strategy.axis > 0:
         return replace(nest, body=(jammed(inner, names),))
     if not can_jam(nest, inner):
         return nest
-    chosen = [(nest, 1), *[(inner, WARP)] * _shares_operands(nest, inner)]
-    strips = [Strip(loop, Symbol(names.fresh(f"{loop.counter.stem}_strip"), "counter"), gap) for loop, gap in chosen]
+    rows, *columns = _in_strips([(nest, 1), *[(inner, WARP)] * _shares_operands(nest, inner)], inner.body, names)
+    return replace(rows, body=(columns[0] if columns else replace(inner, body=rows.body),))
+
+
+def _in_strips(gaps: Sequence[tuple[Loop, int]], body: Block, names: Names) -> list[Loop]:
+    """For each loop, one over its strips. Each holds the body for a strip of them all."""
+    strips = [Strip(loop, Symbol(names.fresh(f"{loop.counter.stem}_strip"), "counter"), gap) for loop, gap in gaps]
     copies = [
-        private_copy(inner.body, {it.loop.counter: it.place(n) for it, n in zip(strips, at, strict=True)}, names)
+        private_copy(body, {it.loop.counter: it.place(n) for it, n in zip(strips, at, strict=True)}, names)
         for at in product(range(AT_ONCE), repeat=len(strips))
     ]
-    edge = inner.body
     for strip in reversed(strips):
-        edge = strip.one_by_one(edge, names)
+        body = strip.one_by_one(body, names)
     is_whole = conjunction(*(holds(each.place(AT_ONCE - 1), "<=", each.loop.upper) for each in strips))
-    body = branch(is_whole, tuple(together(copies, names)), edge)
-    return replace(strips[0].threads, body=(replace(strips[1].threads if strips[1:] else inner, body=body),))
+    body = branch(is_whole, tuple(together(copies, names)), body)
+    return [replace(each.threads, body=body) for each in strips]
 
 
 def can_jam(rows: Loop, columns: Loop) -> bool:

@@ -5,14 +5,14 @@ No floating-point sum uses an atomic operation, so the same grid always gives th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from loopwright.ir.build import extremum, floor_div, holds, index, select
+from loopwright.ir.build import extremum, holds, index, select
 from loopwright.ir.expr import ONE, ZERO, Access, Array, Call, Expr, Poly, Symbol
 from loopwright.ir.names import Names
 from loopwright.ir.reduction import Reducer, reducer_of
-from loopwright.ir.rewrite import replacement, rewritten, substituted
+from loopwright.ir.rewrite import replacement, rewritten
 from loopwright.ir.tasks import GROUP_NUMBER, IS_ALONE, PLACE_IN_GROUP, THREAD_NUMBER, AtomicAdd, Gather, Launch
 from loopwright.ir.tree import (
     Assign,
@@ -25,20 +25,20 @@ from loopwright.ir.tree import (
     Strategy,
     accesses,
     assignments,
-    loops,
     transformed,
 )
 from loopwright.ir.types import GRID, LONG, POINTER
 from loopwright.options import Choices
 from loopwright.plan.device.jamming import jammed
 from loopwright.plan.device.parts import Part, parts_of
+from loopwright.plan.device.shared import length_along, loops_around, shared_loops, team_loops, usual_length
 from loopwright.plan.device.shared_tiles import in_shared_tiles
 from loopwright.plan.device.teams import IS_LEADER, for_team
 from loopwright.plan.locality import Movement, movement
 from loopwright.transforms.promotion import with_elements_in_scalars
 from loopwright.transforms.storage import Buffer
 
-MOST_GROUPS, MOST_SUMMING_GROUPS = 1 << 22, 2048
+MOST_GROUPS, MOST_SUMMING_GROUPS = 1 << 22, 8192
 MOST_COPIES, LARGEST_COPIES = 1 << 14, 1 << 24
 """Of an array that threads accumulate into; and the elements of all its copies together."""
 ATOMIC_COPIES = 64
@@ -80,7 +80,7 @@ class Launcher:
             return (*before, Launch(body, grid), *after)
         named = Symbol(self.names.fresh("grid"), "parameter", GRID)
         groups = Symbol(self.names.fresh("groups"), "parameter")
-        sums = [self._summed(each, groups, _teams_in(body)) for each in parts]
+        sums = [self._summed(each, groups, team_loops(body)) for each in parts]
         starts, stores = (each.start for each in parts), (node for store, _ in sums for node in store)
         body = (Scope((*starts, *body, *stores), tuple(each.own.array for each in parts)),)
         lets = Let(named, grid), Let(groups, Call("lw_groups_in", (named,), LONG))
@@ -88,8 +88,8 @@ class Launcher:
 
     def _shaped(self, nest: Loop, is_plain: bool, most: int) -> tuple[Block, Expr]:
         nest = _with_body(nest, lambda body: with_elements_in_scalars(body, self.names) if is_plain else body)
-        if teams := _teams_in((nest,)):
-            length, y, z = self._length(nest, teams), _count(nest, 1), _count(nest, 2)
+        if teams := team_loops((nest,)):
+            length, y, z = self._length(nest, teams), length_along(1, nest), length_along(2, nest)
             return (If((nest,), IS_ALONE, for_team((nest,), self.names)),), Call(
                 "lw_teams", (length, index(y), index(z), index(most)), GRID
             )
@@ -97,31 +97,31 @@ class Launcher:
         if may_tile and (tiled := in_shared_tiles(nest, self.names)):
             (threads,) = tiled[0].blocks[0]
             assert isinstance(threads, Loop)
-            return tiled, Call("lw_tiles", tuple(index(_count(threads, axis)) for axis in range(3)), GRID)
+            return tiled, Call("lw_tiles", tuple(index(length_along(axis, threads)) for axis in range(3)), GRID)
         if is_plain and self.choices.registers:
             nest = jammed(nest, self.names)
-        counts = (index(_count(nest, axis)) for axis in range(3))
+        counts = (index(length_along(axis, nest)) for axis in range(3))
         return (nest,), Call("lw_spread", (*counts, index(most)), GRID)
 
     def _length(self, nest: Loop, teams: list[Loop]) -> Expr:
         """Of a typical loop that a team shares. Where neighbours coalesce better without one, a team has one thread."""
-        loop, around = teams[0], _around(nest, teams[0])
+        loop, around = teams[0], loops_around(teams[0], nest)
         moving = [each for each in accesses(loop.body) if loop.counter in each.symbols and not each.array.temporary]
         if loop.lower.reads or loop.upper.reads:
             stream = next((each for each in moving if each.offset.slope(loop.counter) == ONE), None)
             if stream is None:
                 return index(USUAL_ROW)
-            rows = extremum("max", _count(nest, 1) * _count(nest, 2), ONE)
+            rows = extremum("max", length_along(1, nest) * length_along(2, nest), ONE)
             return Call("lw_quotient", (index(self.extent_of(stream.array).length), index(rows)), LONG)
-        length = loop.upper - loop.lower + 1
-        for outer in reversed(around):
-            length = substituted(length, {outer.counter: floor_div(outer.lower + outer.upper, 2)})
+        length = usual_length(loop, nest)
         if length.reads:
             return index(USUAL_ROW)
         row = next(each for each in reversed(around) if each.strategy.kind == "grid")
         along, across = (sum(movement(each, it.counter) == Movement.FAR for each in moving) for it in (loop, row))
         return (
-            select(holds(_count(nest, 1), ">=", PLENTY), index(1), index(length)) if across < along else index(length)
+            select(holds(length_along(1, nest), ">=", PLENTY), index(1), index(length))
+            if across < along
+            else index(length)
         )
 
     # Sums into fixed elements: each group leaves one part, and one team then adds those.
@@ -225,32 +225,3 @@ def _with_body(nest: Loop, change: Callable[[Block], Block]) -> Loop:
     (result,) = transformed((nest,), changed)
     assert isinstance(result, Loop)
     return result
-
-
-def shared_loops(block: Block) -> list[Loop]:
-    return [each for each in loops(block) if each.strategy.kind == "grid"]
-
-
-def _teams_in(block: Block) -> list[Loop]:
-    return [each for each in loops(block) if each.strategy.kind == "team"]
-
-
-def _around(nest: Loop, inner: Loop) -> list[Loop]:
-    return [each for each in loops((nest,)) if inner in loops(each.body)]
-
-
-def _count(nest: Loop, axis: int) -> Poly:
-    """About the most iterations that a loop along the axis has. Any number would give the right result."""
-    found = ONE
-    for loop in (each for each in shared_loops((nest,)) if each.strategy.axis == axis):
-        counts = [loop.upper - loop.lower + 1]
-        for outer in reversed(_around(nest, loop)):
-            counts = list(dict.fromkeys(new for each in counts for new in _at_corners(each, outer)))
-        for count in counts:
-            found = count if found == ONE else extremum("max", found, count)
-    return found
-
-
-def _at_corners(count: Poly, outer: Loop) -> Iterator[Poly]:
-    for value in (outer.lower, floor_div(outer.lower + outer.upper, 2), outer.upper):
-        yield substituted(count, {outer.counter: value})

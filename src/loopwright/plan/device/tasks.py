@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from loopwright.ir.build import conjunction, floor_div, holds, index
+from loopwright.ir.build import conjunction, holds, index
 from loopwright.ir.expr import Call, Expr
-from loopwright.ir.rewrite import substituted
 from loopwright.ir.tasks import GROUP, Launch, OnHost, Replay
 from loopwright.ir.tree import (
     Block,
@@ -26,10 +25,11 @@ from loopwright.ir.tree import (
     loops,
     transformed,
     walk,
-    writes,
 )
 from loopwright.ir.types import GRID
-from loopwright.plan.device.launches import Launcher, shared_loops
+from loopwright.plan.device.fusion import are_apart, with_loops_fused
+from loopwright.plan.device.launches import Launcher
+from loopwright.plan.device.shared import scatters, shared_loops, team_loops, usual_length
 from loopwright.plan.device.teams import for_team
 from loopwright.transforms.promotion import with_elements_in_scalars
 
@@ -51,7 +51,7 @@ class _Tasks:
         self._launcher = launcher
 
     def block(self, block: Block) -> Block:
-        nodes = _with_statements_late(new for node in block for new in self._node(node))
+        nodes = _with_statements_late(new for node in with_loops_fused(block) for new in self._node(node))
         runs = groupby(nodes, lambda node: isinstance(node, Let) or _has_tasks(node))
         return tuple(new for is_done, run in runs for new in (run if is_done else [self._in_one_team(tuple(run))]))
 
@@ -71,7 +71,7 @@ class _Tasks:
 
     def _in_one_team(self, block: Block) -> Launch:
         names = self._launcher.names
-        if not any(each.strategy.kind == "team" for each in loops(block)):
+        if not team_loops(block):
             return Launch(with_elements_in_scalars(block, names), Call("lw_one_team", (index(1),), GRID))
         return Launch(for_team(block, names), Call("lw_one_team", (index(GROUP),), GRID))
 
@@ -87,15 +87,11 @@ def _with_statements_late(nodes: Iterable[Node]) -> Iterator[Node]:
         if not (isinstance(node, Let) or _has_tasks(node)):
             waiting.append(node)
             continue
-        if not isinstance(node, Let | Launch) or not all(_are_apart(node, each) for each in waiting):
+        if not isinstance(node, Let | Launch) or not all(are_apart(node, each) for each in waiting):
             yield from waiting
             waiting = []
         yield node
     yield from waiting
-
-
-def _are_apart(first: Node, second: Node) -> bool:
-    return first.written.isdisjoint(second.read | second.written) and second.written.isdisjoint(first.read)
 
 
 def _is_long_sequence(node: Node) -> bool:
@@ -114,18 +110,11 @@ def _replayed(loop: Loop) -> Node:
 
 def _fits_one_team(loop: Loop) -> Expr | None:
     """The test that a sequential loop's launches would be so small that one team had better run all of it."""
-    tests = []
-    for shared in shared_loops(loop.body):
-        own = {each.counter for each in loops((shared,))}
-        stores = writes((shared,))
-        is_spread = any(it.array in shared.strategy.reduced and (it.symbols & own or it.indirections) for it in stores)
-        if is_spread or loops(shared.body) or any(isinstance(each, Repeat) for each in walk(shared.body)):
-            return None
-        length = shared.upper - shared.lower
-        for outer in reversed([each for each in loops((loop,)) if shared in loops(each.body)]):
-            length = substituted(length, {outer.counter: floor_div(outer.lower + outer.upper, 2)})
-        tests.append(holds(length, "<", LONGEST_IN_TEAM))
-    return None if _has_tasks(loop) else conjunction(*tests)
+    shared = shared_loops(loop.body)
+    has_loops = any(isinstance(node, Loop | Repeat) for each in shared for node in walk(each.body))
+    if has_loops or _has_tasks(loop) or any(map(scatters, shared)):
+        return None
+    return conjunction(*(holds(usual_length(each, loop), "<=", LONGEST_IN_TEAM) for each in shared))
 
 
 def _for_one_team(node: Node) -> Block:

@@ -47,8 +47,10 @@ RARE static estimate estimate_call(const lw_offer *offer, const device *on, doub
     double threads = lw_threads(), work = larger(cost->work - cost->depth, 0);
     double streaming = bytes <= threads * (double)cache_sizes().own ? threads * CACHE_TRAFFIC
                                                                     : smaller(threads * THREAD_TRAFFIC, MEMORY_TRAFFIC);
-    double processor = larger(work / threads / THREAD_WORK, cost->traffic / streaming) + cost->depth / THREAD_WORK +
-                       cost->routine_work / threads / THREAD_ROUTINE_WORK;
+    double blocked = larger(cost->blocked_work, cost->routine_work);
+    double plain = larger(0, 1 - (blocked - cost->routine_work) / larger(cost->work, 1)); /* the part of `work` left */
+    double processor = plain * (larger(work / threads / THREAD_WORK, cost->traffic / streaming) + cost->depth / THREAD_WORK) +
+                       blocked / threads / THREAD_ROUTINE_WORK;
     double size = on && !on->is_processor ? (double)lw_max(on->units, 1) / REFERENCE_UNITS : 1;
     double speed = on && offer->needs & LW_NEEDS_DOUBLE ? size * 2 / (double)lw_max(on->double_slowness, 2) : size;
     double offloaded = larger(work / DEVICE_WORK / speed, cost->traffic / DEVICE_TRAFFIC / size) +
