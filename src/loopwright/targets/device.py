@@ -113,19 +113,31 @@ class _DeviceStatements(Statements):
         name, axis, is_grid = text(loop.counter), loop.strategy.axis, loop.strategy.kind == "grid"
         first, step = (f"lw_thread({axis})", f"lw_threads({axis})") if is_grid else ("lw_member(0)", "lw_members(0)")
         last, body = f"lw_last_{name}", list(self.block(loop.body, text))
+        is_light = not is_grid and _is_light(loop.body)
+        if is_row := is_light and bool(loop.upper.reads):
+            first = f"4 * {first}"
         start = f"{text.bound(loop.lower)} + {first}" if loop.lower.terms else first
-        ends = f"long {name} = {start}, {last} = {text(loop.upper)}"
-        if is_grid or not _is_light(loop.body):
-            yield from ["#pragma unroll 1", *braced(f"for ({ends}; {name} <= {last}; {name} += {step})", body)]
-            return
-        four = ["#pragma unroll", *braced(f"for (int lw_turn = 0; lw_turn < 4; lw_turn++, {name} += {step})", body)]
-        fours = ["#pragma unroll 1", *braced(f"while ({name} + 3 * {step} <= {last})", four)]
-        rest = ["#pragma unroll 1", *braced(f"for (; {name} <= {last}; {name} += {step})", body)]
-        yield from braced("", [f"{ends};", *fours, *rest])
+        ends, goes_on = f"long {name} = {start}, {last} = {text(loop.upper)}", f"{name} <= {last}"
+        if is_row:  # A sparse row is short, so each thread takes four neighbours, and their loads overlap.
+            four = _four_turns(f"{name}++", list(braced(f"if ({goes_on})", body)))
+            yield from _rolled(f"for ({ends}; {goes_on}; {name} += 4 * {step} - 4)", four)
+        elif is_light:
+            fours = _rolled(f"while ({name} + 3 * {step} <= {last})", _four_turns(f"{name} += {step}", body))
+            yield from braced("", [f"{ends};", *fours, *_rolled(f"for (; {goes_on}; {name} += {step})", body)])
+        else:
+            yield from _rolled(f"for ({ends}; {goes_on}; {name} += {step})", body)
 
     def declaration(self, array: Array, scope: Scope, text: Expressions) -> str:
         length = f"[{text(prod(array.extents, start=ONE))}]" if array.extents else ""
         return f"{'LW_SHARED ' * isinstance(scope, Shared)}{text.type(array.type)} {text.name(array)}{length};"
+
+
+def _rolled(header: str, body: list[str]) -> list[str]:
+    return ["#pragma unroll 1", *braced(header, body)]
+
+
+def _four_turns(step: str, body: list[str]) -> list[str]:
+    return ["#pragma unroll", *braced(f"for (int lw_turn = 0; lw_turn < 4; lw_turn++, {step})", body)]
 
 
 def _is_light(body: Block) -> bool:
