@@ -8,12 +8,12 @@ from typing import Any
 
 from loopwright import process
 from loopwright.build.compiler import find_compiler
-from loopwright.build.toml_file import line_of, read_text, top_table
 from loopwright.concepts.catalogue import catalogue
 from loopwright.errors import InputError
 from loopwright.optimiser.references import reference_of
 from loopwright.options import UserConcept
 from loopwright.targets.implementations import implementations
+from loopwright.toml_file import line_of, read_text, top_table
 
 FORMAT = 1
 _KEYS: dict[str, dict[str, type]] = {

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.build.nearby import is_ours
-from loopwright.build.toml_file import line_of, read_text, top_table
 from loopwright.errors import InputError
 from loopwright.options import CHOICES, Rule, mistake_in, unknown
+from loopwright.toml_file import line_of, read_text, top_table
 
 NAME = "loopwright.toml"
 FORMAT = 1

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from loopwright.build.configuration import FORMAT, HEADING, SELECTORS, parse_configuration
 from loopwright.build.files import install, scratch_folder
-from loopwright.build.toml_file import read_text
 from loopwright.errors import InputError
 from loopwright.options import Rule
+from loopwright.toml_file import read_text
 
 _COMMENT = re.compile(r"""(?:[^#"']|"(?:\\.|[^"\\])*"|'[^']*')*(#.*)""")
 

@@ -45,6 +45,10 @@ def _dispatch(words: list[str]) -> int:
 
         atexit.register(gc.freeze)  # and its exit
         return compile_command("c" if words[0] == "cc" else "c++", words[1:])
+    if words[:1] == ["model"]:
+        from loopwright.cli import models
+
+        return models.command(words[1:])
     from loopwright.cli.usage import parse
 
     arguments = parse(words)

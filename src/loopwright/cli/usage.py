@@ -19,6 +19,7 @@ _EXAMPLES = {
     "explain": "loopwright explain solver.c -Iinclude",
     "studio": "loopwright studio solver.c -DN=2000 -- input.txt",
     "optimize": "loopwright optimize solver.c -o fast && make -C fast",
+    "model": "loopwright model run filter.toml --in frame=in.npy --out small=out.npy",
     "doctor": "loopwright doctor",
 }
 _PURPOSES = {
@@ -28,6 +29,7 @@ _PURPOSES = {
     "explain": "say what each loop nest is, what was done to it, or why not",
     "studio": "try choices for each loop in a browser, measure and verify them, and save them",
     "optimize": "write readable optimised sources and a Makefile that needs no Python",
+    "model": "check, run, build, convert, refactor, draw or profile an array model",
     "doctor": "list the compilers, libraries and devices that were found, and how to get the others",
 }
 
