@@ -1,0 +1,4 @@
+"""Models as TOML."""
+
+FORMAT = 1
+"""A change that an older reader would misread needs a new number."""
