@@ -65,10 +65,18 @@ class Choices:
     registers: bool = True
     reorder: bool = True
     copies: bool = True
+    device: Literal["auto", "always", "never"] = "auto"
+    """`always` overrides the cost model, but no guard."""
+    group: int | None = None
+    """The threads in a work-group, for the launches whose shape is free."""
+    local: bool | Literal["auto"] = "auto"
+    """Whether a work-group copies what its threads share into local memory."""
 
 
 ANYTHING = Choices()
 CHOICES = tuple(each.name for each in fields(Choices))
+GROUPS = tuple(1 << power for power in range(9))
+"""The values of `group`, up to `LW_GROUP`."""
 
 
 def mistake_in(key: str, value: object, switch: str = "true or false") -> str | None:
@@ -78,6 +86,12 @@ def mistake_in(key: str, value: object, switch: str = "true or false") -> str | 
     if key == "variant":
         is_known = type(value) is int and 0 <= value < len(VARIANTS)
         return None if is_known else f"`variant` takes a number from 0 to {len(VARIANTS) - 1}"
+    if key == "device":
+        return None if value in ("auto", "always", "never") else "`device` takes `always`, `never` or `auto`"
+    if key == "group":
+        return None if type(value) is int and value in GROUPS else f"`group` takes a power of two up to {GROUPS[-1]}"
+    if key == "local":
+        return None if isinstance(value, bool) or value == "auto" else f"`local` takes {switch}, or `auto`"
     return None if isinstance(value, bool) else f"`{key}` takes {switch}"
 
 

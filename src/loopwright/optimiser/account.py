@@ -67,7 +67,7 @@ def _optimised(loop: s.Loop, number: int, region: Region, function: s.Function) 
     steps = tuple(dict.fromkeys(each.step for each in own))
     if steps and choices.variant:
         steps += (f"variant {choices.variant} is chosen: {VARIANTS[choices.variant]}",)
-    if steps:
+    if steps or choices.device == "always":
         steps = (*_on_device(region.plan, is_mine), *steps)
     algorithms = algorithms_of(region.plan, filter(is_mine, gains.concepts))
     misses = (NearMiss(each.concept.name, each.difference) for each in gains.misses if is_mine(each.statement))
@@ -97,6 +97,8 @@ def _on_device(plan: Plan, is_mine: Callable[[Statement], bool]) -> Iterator[str
         yield f"stays on the CPU: {plan.stays_on_cpu}"
     if plan.offload is None:
         return
+    if plan.offload.insists:
+        yield "runs on the device whether or not that pays"
     own = (each.step for each in plan.offload.gains.steps if any(map(is_mine, each.statements)))
     yield from (f"on the device, {step}" for step in dict.fromkeys(own))
     footprints, mirrors = plan.offload.guard.footprints, plan.offload.mirrors

@@ -9,12 +9,13 @@ from typing import Any
 
 from loopwright.ir.refusal import Declined
 from loopwright.optimiser.regions import is_loop, nests_in
-from loopwright.options import CHOICES, SWITCHES, Choices, Options, Rule, mistake_in, unknown
+from loopwright.options import ANYTHING, CHOICES, SWITCHES, Choices, Options, Rule, mistake_in, unknown
 from loopwright.source import Unit
 from loopwright.source import syntax as s
 from loopwright.source.unit import Instruction
 
 _WORDS: Mapping[str, bool] = {"on": True, "off": False}
+_ON_DEVICES = ("device", "group", "local")
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,12 @@ class Chooser:
             if self.of_loop(function, loop) != chosen:
                 raise Declined("switched-off", loop.span, "its neighbours have other options")
         if any(says.values()):
-            for inner in (node for loop in outer for node in s.walk(loop.body) if is_loop(node)):
-                self._require_on(says[inner], own := self.of_loop(function, inner), inner.span)
+            inside = {it: self.of_loop(function, it) for loop in outer for it in s.walk(loop) if is_loop(it)}
+            for inner, own in inside.items():
+                self._require_on(says[inner], own, inner.span)
                 chosen = _both(chosen, own)
+            for inner, own in inside.items():
+                _require_same_on_devices(inner, own, chosen)
         return chosen
 
     def with_helpers(
@@ -64,6 +68,7 @@ class Chooser:
                 new = [each for each in says if each not in heard]
                 self._require_on(new, own := self._applied(chosen, new), inner.span)
                 result = _both(result, own)
+                _require_same_on_devices(inner, own, result)
         return result
 
     def origins(self, function: s.Function) -> set[str]:
@@ -77,6 +82,8 @@ class Chooser:
     def _applied(self, choices: Choices, says: Sequence[_Say]) -> Choices:
         for say in says:
             choices = replace(choices, **say.changes)
+        if self._options.target == "cpu":
+            choices = replace(choices, **{name: getattr(ANYTHING, name) for name in _ON_DEVICES})
         return replace(choices, fp="strict") if self._options.fp == "strict" else choices
 
     @staticmethod
@@ -113,7 +120,16 @@ def _both(outer: Choices, inner: Choices) -> Choices:
     stricter: dict[str, Any] = {name: False for name in SWITCHES if not getattr(inner, name)}
     if inner.fp == "strict":
         stricter["fp"] = "strict"
-    return replace(outer, **stricter, variant=inner.variant if outer.variant is None else outer.variant)
+    left_open = (name for name in ("variant", *_ON_DEVICES) if getattr(outer, name) == getattr(ANYTHING, name))
+    return replace(outer, **stricter, **{name: getattr(inner, name) for name in left_open})
+
+
+def _require_same_on_devices(loop: s.Loop, own: Choices, kernel: Choices) -> None:
+    """Only a loop that holds others may leave such a choice to them."""
+    for name in _ON_DEVICES:
+        value = getattr(own, name)
+        if value != getattr(kernel, name) and not (value == getattr(ANYTHING, name) and nests_in([loop.body])):
+            raise Declined("switched-off", loop.span, f"its loops differ in their choice of `{name}`")
 
 
 def _selected(rule: Rule, function: s.Function, loops: Sequence[s.Loop]) -> Iterator[s.Loop]:

@@ -15,7 +15,7 @@ from loopwright.ir.tree import arrays, writes
 from loopwright.lift.hopes import HAS_ROOM
 from loopwright.optimiser.findings import Conditions
 from loopwright.plan.guard import Guard
-from loopwright.plan.planner import WORTHWHILE, Plan
+from loopwright.plan.planner import Plan
 from loopwright.targets.expressions import Expressions
 
 _LARGEST_SIZE = 1 << 31
@@ -30,8 +30,8 @@ _OPERATORS: dict[str, Callable[[float, float], float]] = {
 def conditions_of(plan: Plan) -> Conditions:
     return Conditions(
         _formula(plan.work),
-        WORTHWHILE,
-        _least_size(plan.work),
+        plan.worthwhile,
+        _least_size(plan.work, plan.worthwhile),
         _apart(plan.guard),
         tuple(dict.fromkeys(_objections(plan))),
         bool(plan.guard.ranges_seen),
@@ -43,11 +43,11 @@ def _formula(work: Expr) -> str:
     return re.sub(r"\b\d+\.\d+\b", lambda number: f"{round(float(number[0]), 3):.12g}", text)
 
 
-def _least_size(work: Expr) -> tuple[str, int] | None:
+def _least_size(work: Expr, worthwhile: float) -> tuple[str, int] | None:
     if len(work.symbols) != 1:
         return None
     (size,) = work.symbols
-    least = bisect_left(range(_LARGEST_SIZE), True, key=lambda value: _value(work, value) >= WORTHWHILE)
+    least = bisect_left(range(_LARGEST_SIZE), True, key=lambda value: _value(work, value) >= worthwhile)
     return (size.stem, least) if 0 < least < _LARGEST_SIZE else None
 
 

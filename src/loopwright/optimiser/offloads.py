@@ -31,6 +31,8 @@ def with_offload(plan: Plan, kernel: Kernel, references: Sequence[Reference]) ->
 
 
 def _offload(plan: Plan, kernel: Kernel, references: Sequence[Reference]) -> Offload:
+    if plan.choices.device == "never":
+        raise Declined("device", None, "the device is switched off for it")
     if not plan.choices.threads:
         raise Declined("device", None, "threads are switched off for it")
     if {each.name for each in walk(plan.body) if isinstance(each, Routine)} & {each.routine for each in references}:

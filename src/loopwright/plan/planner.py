@@ -80,6 +80,11 @@ class Plan:
     stays_on_cpu: str = ""
     """Why it has no plan for the device, if one was wanted."""
 
+    @property
+    def worthwhile(self) -> float:
+        """The least work for which it runs."""
+        return 0.0 if self.choices.device == "always" else WORTHWHILE
+
     @cached_property
     def symbols(self) -> set[Symbol]:
         """All that the kernel uses."""
@@ -177,7 +182,8 @@ class _Planner:
         if schedule is None or (isinstance(work, Const) and abs(work.value) < NEGLIGIBLE):
             refusal = no_gain(units, found, gains)
             refusal.similar = tuple({each.concept.name: each.difference for each in gains.misses}.items())
-            raise refusal
+            if schedule is None or refusal.code != "too-small" or self._choices.device != "always":
+                raise refusal
         gains.note_copies(units)
         guard = allowing_in_place(entry.guard(body), nest, gains)
         require_as_parallel(kernel.claims, nest, gains, guard.always_inspects)

@@ -63,6 +63,7 @@ typedef struct {
     lw_module *kernels, *routines; /* `routines` is null if it calls none */
     int needs;
     lw_cost cost;
+    int insists; /* it goes to the device as under LOOPWRIGHT_FORCE */
 } lw_offer;
 
 #define LW_DECLINED (-1)
@@ -73,6 +74,8 @@ int lw_decline(const lw_offer *offer, const char *reason) LW_SYMBOL(decline); /*
 
 /* For the constructor of each file with device code. It may start the device in the background. */
 void lw_expect(lw_target target, lw_module *kernels, lw_module *routines) LW_SYMBOL(expect);
+/* For the constructor of a file with an offer that insists, which even a device that is the CPU itself must be ready for. */
+void lw_insist(void) LW_SYMBOL(insist);
 
 /* ---- Memory ----
  *
@@ -149,6 +152,8 @@ typedef struct {
 
 /* A thread for each of x * y * z iterations. */
 lw_grid lw_spread(long x, long y, long z, long most_groups) LW_SYMBOL(spread);
+/* The same in groups of `group` threads, a power of two, or of fewer where the iterations would not fill one. */
+lw_grid lw_spread_in(long group, long x, long y, long z, long most_groups) LW_SYMBOL(spread_in);
 /* A team along axis 0 for each of y * z iterations, to share inner loops of about `length` iterations. */
 lw_grid lw_teams(long length, long y, long z, long most_groups) LW_SYMBOL(teams);
 

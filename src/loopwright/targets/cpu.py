@@ -11,7 +11,7 @@ from loopwright.lift.hopes import HAS_ROOM
 from loopwright.lift.rows import is_common_length
 from loopwright.options import Options, Target
 from loopwright.plan.guard import Room
-from loopwright.plan.planner import WORTHWHILE, Plan
+from loopwright.plan.planner import Plan
 from loopwright.targets.device import device_source
 from loopwright.targets.entry import GuardText, parameter_lines, reservations, size_lines
 from loopwright.targets.expressions import Expressions, string
@@ -40,7 +40,7 @@ def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
         string(identity.place),
         string(" ".join(plan.functions)),
         string(" ".join(identity.algorithms)),
-        repr(WORTHWHILE),
+        repr(plan.worthwhile),
         f"&{name}_gate",
         str(int(options.check)),
         str(int(plan.choices.fp == "strict")),

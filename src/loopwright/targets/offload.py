@@ -46,6 +46,8 @@ def offload_source(offload: Offload, name: str, arguments: Sequence[Argument], t
     body = list(_body(offload, name, target, launched, functions))
     for each in launched.values():
         yield f"static lw_function {each.name} = {{&{KERNELS}, {string(each.name)}, {string(each.parameters)}, 0}};"
+    if offload.insists:
+        yield f"__attribute__((constructor)) static void {name}_on_load(void) {{ lw_insist(); }}"
     yield ""
     yield from functions.lines
     signature = [declared(each.symbol.type, text(each.symbol)) for each in arguments]
@@ -64,7 +66,7 @@ def _body(
     modules = f"&{KERNELS}", f"&{ROUTINES}" if calls_routines(offload) else "0"
     yield f"lw_offer lw_offered = {{&{name}_site, LW_{target.upper()}, {', '.join(modules)}, {needs_of(offload)}, {{"
     yield from indented(f".{field} = {text(value)}," for field, value in offload.cost._asdict().items())
-    yield from ["}};", "if (!lw_consider(&lw_offered))", "    return LW_DECLINED;"]
+    yield from ["}, 1};" if offload.insists else "}};", "if (!lw_consider(&lw_offered))", "    return LW_DECLINED;"]
     yield from tests.stack(max(stack_bytes(guard.inspector), stack_bytes(tuple(on_host))))
     yield from tests.checks()
     yield from [f"long {THREADS} = lw_threads();"] * (THREADS in offload.symbols)

@@ -60,6 +60,8 @@ class Launcher:
     extent_of: Callable[[Array], Extent]
     buffers: list[Buffer] = field(default_factory=list)
     sizes: list[Let] = field(default_factory=list)
+    steps: list[tuple[str, Loop]] = field(default_factory=list)
+    """What `explain` says of each nest."""
 
     def launched(self, nest: Loop) -> Block:
         """Whatever in the result is not a launch is for one team to run."""
@@ -88,19 +90,26 @@ class Launcher:
 
     def _shaped(self, nest: Loop, is_plain: bool, most: int) -> tuple[Block, Expr]:
         nest = _with_body(nest, lambda body: with_elements_in_scalars(body, self.names) if is_plain else body)
+        group = self.choices.group
         if teams := team_loops((nest,)):
+            self.steps += [(f"group({group}) does not apply: the teams decide the shape", nest)] * bool(group)
             length, y, z = self._length(nest, teams), length_along(1, nest), length_along(2, nest)
             return (If((nest,), IS_ALONE, for_team((nest,), self.names)),), Call(
                 "lw_teams", (length, index(y), index(z), index(most)), GRID
             )
         may_tile = is_plain and self.choices.tiles and self.choices.registers and not nest.strategy.reduced
-        if may_tile and (tiled := in_shared_tiles(nest, self.names)):
+        if may_tile and self.choices.local and (tiled := in_shared_tiles(nest, self.names)):
+            self.steps.append(("each group keeps tiles of the operands in local memory", nest))
+            self.steps += [(f"group({group}) does not apply: the tiles decide the shape", nest)] * bool(group)
             (threads,) = tiled[0].blocks[0]
             assert isinstance(threads, Loop)
             return tiled, Call("lw_tiles", tuple(index(length_along(axis, threads)) for axis in range(3)), GRID)
         if is_plain and self.choices.registers:
             nest = jammed(nest, self.names)
         counts = (index(length_along(axis, nest)) for axis in range(3))
+        if group:
+            self.steps.append((f"a group has {group} threads", nest))
+            return (nest,), Call("lw_spread_in", (index(group), *counts, index(most)), GRID)
         return (nest,), Call("lw_spread", (*counts, index(most)), GRID)
 
     def _length(self, nest: Loop, teams: list[Loop]) -> Expr:

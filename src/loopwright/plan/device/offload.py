@@ -32,6 +32,8 @@ class Offload:
     cost: Cost
     floating: frozenset[Type]
     gains: Gains
+    insists: bool
+    """It runs on the device whether or not that pays."""
 
     @property
     def speculates(self) -> bool:

@@ -14,8 +14,8 @@ from loopwright.ir.kernel import Kernel
 from loopwright.ir.names import Names
 from loopwright.ir.refusal import Declined
 from loopwright.ir.speculation import EXITS, HAS_LEFT
-from loopwright.ir.statement import statements
-from loopwright.ir.tree import Assign, Block, accesses, arrays, loops, writes
+from loopwright.ir.statement import Statement, statements
+from loopwright.ir.tree import Assign, Block, Loop, accesses, arrays, assignments, loops, writes
 from loopwright.ir.types import LONG
 from loopwright.options import Choices
 from loopwright.plan.device.abilities import floating_types, require_abilities, require_same_subscripts
@@ -71,7 +71,9 @@ class _Planner:
         schedule = scheduler.schedule(nest)
         buffers: list[Buffer] = []
         if not scheduler.gains.steps:
-            raise Declined("device", None, "it has no loop that a device's threads could share")
+            if self._choices.device != "always":
+                raise Declined("device", None, "it has no loop that a device's threads could share")
+            scheduler.gains.note("it has no loop that threads could share", nest)
         if pivoting:
             pivoting = replace(pivoting, matrix=evenly_spaced(pivoting.matrix))
             schedule, *buffers = with_pivoting(schedule, pivoting, found, domains)
@@ -81,10 +83,13 @@ class _Planner:
             assert EXITS.base
             block, buffers = (Assign(HAS_LEFT, FALSE), *block), [*buffers, Buffer(EXITS.base, (Poly.of(4),))]
         buffers += stored.buffers
-        launcher = Launcher(self._names, self._choices, cache(lambda it: _extent(it, guard, buffers, launcher)))
+        extent_of = cache(lambda array: _extent(array, guard, buffers, launcher))
+        launcher: Launcher = Launcher(self._names, self._choices, extent_of)
         tables = {each.array for each in guard.footprints if each.rows}
         tasks = tasks_of(block, launcher, lambda node: not speculates and tables.isdisjoint(arrays(accesses((node,)))))
         buffers += launcher.buffers
+        for step, launched in launcher.steps:
+            scheduler.gains.note(step, nest.only(_holding(launched, units)))
         scheduler.gains.loops = {each.counter: each.span for each in loops(body)}
         return Offload(
             entry.steps,
@@ -96,6 +101,7 @@ class _Planner:
             cost_of(schedule),
             frozenset(floating_types(body)),
             scheduler.gains,
+            self._choices.device == "always",
         )
 
     def _normal_form(self, body: Block) -> tuple[Block, Pivoting | None]:
@@ -109,6 +115,12 @@ class _Planner:
 
 def _as_planned(body: Block) -> Block:
     return (with_one_statement(body) if len(statements(body)) > MOST_STATEMENTS else None) or body
+
+
+def _holding(launched: Loop, units: Sequence[Statement]) -> Sequence[Statement]:
+    """The statements that a launch was generated from."""
+    spans = {each.span for each in assignments((launched,))}
+    return [unit for unit in units if any(each.span in spans for each in assignments((unit.node,)))] or units
 
 
 def _extent(array: Array, guard: Guard, buffers: Sequence[Buffer], launcher: Launcher) -> Extent:

@@ -31,14 +31,19 @@ RARE static lw_grid grid_of(int width, long across, long x, long y, long z, long
 
 static long group_limit(void) { return threads_for(LW_GROUP, running.device->most_threads); }
 
+PUBLIC RARE lw_grid lw_spread_in(long group, long x, long y, long z, long most_groups) {
+    long most = lw_min(group, group_limit());
+    /* Several rows in a group share their neighbours in its cache. */
+    int width = threads_for(x, y >= 4 ? lw_min(most, 2 * WARP) : most);
+    return grid_of(width, most / width, x, y, z, most_groups);
+}
+
 PUBLIC RARE lw_grid lw_spread(long x, long y, long z, long most_groups) {
     long most = group_limit();
     if (running.device->is_processor)
         return grid_of(x < PROCESSOR_TEAM ? 1 : threads_for(PROCESSOR_GROUP, most), 1, x, y, z, most_groups);
     while (most > WARP && lw_times(lw_times(x, y), z) / most < LEAST_GROUPS) most /= 2;
-    /* Several rows in a group share their neighbours in its cache. */
-    int width = threads_for(x, y >= 4 ? lw_min(most, 2 * WARP) : most);
-    return grid_of(width, most / width, x, y, z, most_groups);
+    return lw_spread_in(most, x, y, z, most_groups);
 }
 
 PUBLIC RARE lw_grid lw_teams(long length, long y, long z, long most_groups) {

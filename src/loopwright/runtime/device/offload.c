@@ -25,11 +25,11 @@ PUBLIC RARE int lw_decline(const lw_offer *offer, const char *reason) { return d
 RARE static const char *offer_objection(const lw_offer *offer) {
     const device *on = known_device(offer);
     const char *objection = process_objection();
-    if (objection || (on && (objection = device_objection(on)))) return objection;
+    if (objection || (on && (objection = objection_to(on, offer)))) return objection;
     if ((float_state() ^ PLAIN_FLOAT_STATE) & ~EXCEPTION_FLAGS)
         return "the program has changed its floating-point modes";
     if (holder.visits || !has_stack(DEVICE_STACK)) return "too little stack for the device's driver";
-    if (process.forcing) return NULL;
+    if (is_forced(offer)) return NULL;
     return in_parallel_loop() ? "it is called from a parallel region" : weigh_offer(offer);
 }
 
@@ -63,13 +63,13 @@ RARE static const char *choose_device(const lw_offer *offer, const lw_array *arr
     const char *objection = arrays_objection(arrays, count);
     if (objection) return objection;
     copies needed = copies_for(arrays, count);
-    if (process.forcing || !(objection = weigh_call(offer, known, needed))) {
+    if (is_forced(offer) || !(objection = weigh_call(offer, known, needed))) {
         /* Start-up loads libraries on other threads, and a driver for the CPU does so for each kernel. */
         if ((!known || known->is_processor) && is_called_by_loader()) return "it is called while a library is loading";
         holder.savings = larger(holder.savings, PATIENCE);
         objection = ready_device(on, offer, waited);
         holder.has_opened |= 1 << offer->target;
-        if (objection || process.forcing) return objection;
+        if (objection || is_forced(offer)) return objection;
         if (!known) objection = weigh_call(offer, on, needed);
     }
     if (objection) remember_decline(offer, needed);

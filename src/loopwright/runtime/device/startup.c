@@ -4,7 +4,7 @@
 
 static const char ending[] = "the program is ending";
 
-static struct { int lock, is_read, allows_none; long memory; } device_settings;
+static struct { int lock, is_read, allows_none, has_insisting_offers; long memory; } device_settings;
 
 /* "512M" and the like, or no limit. */
 RARE static long memory_setting(const char *name) {
@@ -20,6 +20,10 @@ RARE static long memory_setting(const char *name) {
     return LONG_MAX;
 }
 
+static const char is_the_processor[] = "the device is the CPU itself";
+
+static int is_forced(const lw_offer *offer) { return process.forcing || offer->insists; }
+
 static int is_worth_using(const device *on) { return !on->is_processor || on->is_named || process.forcing; }
 
 RARE static void open_device(chore *task) {
@@ -30,7 +34,8 @@ RARE static void open_device(chore *task) {
     atexit(close_devices);
     on->memory = lw_min(on->memory, device_settings.memory);
     on->is_named = device_choice != NULL;
-    if (!is_worth_using(on)) return;
+    on->is_wanted = is_worth_using(on) || LOAD(device_settings.has_insisting_offers);
+    if (!on->is_wanted) return;
     on->does->attach(1);
     on->pool.buffers = map_memory(MOST_BUFFERS * sizeof(device_buffer));
     on->slots.memory = on->does->pin(SLOTS * SLOT_BYTES + MASK_BYTES);
@@ -43,7 +48,12 @@ RARE static void open_device(chore *task) {
 /* Why an opened device is of no use, or null. */
 RARE static const char *device_objection(const device *on) {
     if (LOAD(chores.closed)) return ending;
-    return LOAD(on->problem) ? on->problem : is_worth_using(on) ? NULL : "the device is the CPU itself";
+    return LOAD(on->problem) ? on->problem : on->is_wanted ? NULL : is_the_processor;
+}
+
+RARE static const char *objection_to(const device *on, const lw_offer *offer) {
+    const char *objection = device_objection(on);
+    return objection || offer->insists || is_worth_using(on) ? objection : is_the_processor;
 }
 
 RARE static void load_module(chore *task) {
@@ -129,7 +139,7 @@ RARE static const char *ready_device(device *on, const lw_offer *offer, long *wa
     lw_module *sources[] = {offer->kernels, offer->routines};
     if (LOAD(on->opening.state) != DONE) start_device(on, offer->kernels, offer->routines);
     *waited += finish_chore(&on->opening);
-    const char *objection = device_objection(on);
+    const char *objection = objection_to(on, offer);
     if (objection == on->problem && objection && first_time(&on->warned))
         say("cannot use %s, so kernels run on the CPU: %s", on == &devices[LW_CUDA] ? "CUDA" : "OpenCL", objection);
     if (objection) return objection;
@@ -150,3 +160,5 @@ PUBLIC RARE void lw_expect(lw_target target, lw_module *kernels, lw_module *rout
     if (switched_on("LOOPWRIGHT_FORCE") && !process_objection() && ADD(files, 1) < EXPECTED_FILES)
         start_device(&devices[target], kernels, routines);
 }
+
+PUBLIC RARE void lw_insist(void) { STORE(device_settings.has_insisting_offers, 1); }

@@ -109,7 +109,7 @@ struct device {
     const char *problem; /* why it cannot be used, or no longer */
     int warned;
     char name[128], message[256];
-    int is_processor, is_named;
+    int is_processor, is_named, is_wanted;
     int offers;                      /* LW_NEEDS_FLOAT and LW_NEEDS_DOUBLE */
     long units, double_slowness;     /* its multiprocessors, and how many floats it computes for a double */
     long most_threads;               /* in a group */
