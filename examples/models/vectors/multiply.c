@@ -1,0 +1,1 @@
+void multiply(const float *x, const float *y, float *product) { *product = *x * *y; }
