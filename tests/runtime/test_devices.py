@@ -1,5 +1,6 @@
 """Hand-written kernels on a device: copies, holds, the choice of path, and drivers that fail."""
 
+import csv
 import re
 import signal
 import subprocess
@@ -71,8 +72,34 @@ def test_holds_with_some_kernels_on_the_cpu(workshop: Workshop, target: str) -> 
 def test_the_trace(workshop: Workshop, target: str) -> None:
     row = only_row(forced(workshop, target, "once"))
     assert (row["devices"], row["launches"], row["bytes_to_device"], row["bytes_from_device"]) == (1, 1, ARRAY, ARRAY)
+    assert (row["uploads"], row["downloads"]) == (1, 1)
+    assert 2 * ARRAY <= row["device_memory"] < 3 * ARRAY
     assert row["device"]
     assert all(0 < row[part] < row["seconds"] for part in ("kernel_seconds", "copy_seconds", "startup_seconds"))
+
+
+@EVERY_TARGET
+def test_the_launch_log(workshop: Workshop, target: str, tmp_path: Path) -> None:
+    log = tmp_path / "log.csv"
+    log.write_text("an earlier run\n")
+
+    name = only_row(forced(workshop, target, "once", LOOPWRIGHT_LAUNCH_LOG=str(log)))["device"]
+
+    lines = log.read_text().splitlines()
+    up, launch, down = rows = list(csv.DictReader(line for line in lines if not line.startswith("#")))
+    assert lines[0] == f"# {target.upper()}_DEVICE 0 {name}"
+    assert any(re.fullmatch(r"# multiprocessors [1-9]\d*", line) for line in lines)
+    assert [row["method"] for row in rows] == ["memcpyHtoDasync", "scale", "memcpyDtoHasync"]
+    assert all(row["site"] == "devices.c:1" and float(row["gputime"]) > 0 and None not in row for row in rows)
+    assert [(int(row["memtransfersize"]), row["memtransferdir"]) for row in (up, down)] == [(ARRAY, "1"), (ARRAY, "2")]
+    assert int(launch["ndrangesizeX"]) == -(-ARRAY // 8 // int(launch["workgroupsizeX"]))
+    assert bool(launch["regperworkitem"]) == (target == "cuda")
+
+
+@OPENCL
+def test_a_launch_log_that_cannot_be_written_is_named_once(workshop: Workshop, tmp_path: Path) -> None:
+    outcome = forced(workshop, "opencl", "twice", LOOPWRIGHT_LAUNCH_LOG=str(tmp_path))
+    assert (paths(outcome), outcome.messages.count("cannot write the launch log")) == (["opencl"], 1)
 
 
 @EVERY_TARGET

@@ -54,6 +54,8 @@ class Route:
     launches: int
     bytes_to_device: int
     bytes_from_device: int
+    uploads: int
+    downloads: int
 
 
 @dataclass(frozen=True)

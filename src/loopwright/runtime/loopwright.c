@@ -49,6 +49,7 @@
 #include "device/opencl.c"
 #include "device/chores.c"
 #include "device/visits.c"
+#include "device/launch_log.c"
 #include "device/pool.c"
 #include "device/areas.c"
 #include "device/staging.c"

@@ -45,6 +45,7 @@ RARE static void start(void) {
         const char *tried = setting("LOOPWRIGHT_VARIANT");
         process.variant = tried && *tried >= '0' && *tried < '0' + LW_VARIANTS && !tried[1] ? *tried - '0' : -1;
         process.trace = absolute_path(setting("LOOPWRIGHT_TRACE"));
+        process.launch_log = absolute_path(setting("LOOPWRIGHT_LAUNCH_LOG"));
         process.instruction_sets = find_instruction_sets();
         STORE(process.started, 1);
     }
@@ -76,7 +77,7 @@ RARE static record *add_record(lw_site *site) {
     lock(&process.records_lock);
     record *kernel = site->record;
     if (!kernel && (kernel = lasting_memory(sizeof *kernel))) {
-        kernel->name = lasting_copy(site->name);
+        kernel->name = kernel->offloaded.site = lasting_copy(site->name);
         kernel->functions = lasting_copy(site->functions);
         kernel->algorithms = lasting_copy(site->algorithms);
         kernel->checking = site->checking;
@@ -92,7 +93,7 @@ RARE static record *add_record(lw_site *site) {
 /* Null unless somebody will read it. */
 static record *record_of(lw_site *site) {
     if (!LOAD(process.started)) start();
-    if (!process.trace && !site->checking) return NULL;
+    if (!process.trace && !process.launch_log && !site->checking) return NULL;
     record *kernel = LOAD(site->record);
     return kernel ? kernel : add_record(site);
 }

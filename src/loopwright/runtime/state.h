@@ -57,8 +57,9 @@ typedef struct refusal {
 
 /* What a kernel has done on a device. */
 typedef struct {
-    const char *path, *device;
-    long calls, nanoseconds, library_calls, launches, bytes_to_device, bytes_from_device;
+    const char *site, *path, *device;
+    long calls, nanoseconds, library_calls, launches, bytes_to_device, bytes_from_device, uploads, downloads;
+    long device_memory; /* the most that all arrays took while it ran */
     long kernel_nanoseconds, copy_nanoseconds, startup_nanoseconds;
 } tally;
 
@@ -86,7 +87,7 @@ typedef enum { UNTRIED, READY, MISSING, NO_ROOM } binding;
 static struct {
     int started, forcing, disabled, quiet, forked;
     int variant;       /* that all kernels run while they are tuned, or -1 */
-    const char *trace; /* the file's absolute name, or null */
+    const char *trace, *launch_log; /* the files' absolute names, or null */
     int records_lock, loader_lock, check_lock, hiring_lock;
     long id_at_load, processors_at_load;
     char **usual_environment; /* while a library loads under another */

@@ -108,6 +108,8 @@ RARE static void put_device_row(text *out, const record *kernel) {
     put(out, ", \"devices\": 1, \"bytes_to_device\": %ld, \"bytes_from_device\": %ld", done->bytes_to_device,
         done->bytes_from_device);
     put(out, ", \"library_calls\": %ld, \"threads\": 1, \"launches\": %ld", done->library_calls, done->launches);
+    put(out, ", \"uploads\": %ld, \"downloads\": %ld", done->uploads, done->downloads);
+    put(out, ", \"device_memory\": %ld", done->device_memory);
     put_text(out, "device", done->device);
     put_real(out, "kernel_seconds", seconds_from(done->kernel_nanoseconds), 9);
     put_real(out, "copy_seconds", seconds_from(done->copy_nanoseconds), 9);

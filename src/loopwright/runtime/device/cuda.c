@@ -1,4 +1,5 @@
-/* CUDA, through the driver's own interface: the device's primary context, which a program may share, and one stream. */
+/* CUDA, through the driver's own interface: the device's primary context, which a program may share, and a stream
+ * for each queue. */
 
 static struct {
     int (*start)(unsigned);
@@ -12,11 +13,14 @@ static struct {
     int (*pop)(void **);
     int (*new_stream)(void **, unsigned);
     int (*await_stream)(void *);
+    int (*follow)(void *, void *, unsigned);
     int (*load)(void **, const void *);
     int (*find)(void **, void *, const char *);
+    int (*about_function)(int *, int, void *);
     int (*allocate)(char **, size_t);
     int (*release)(char *);
     int (*pin)(char **, size_t, unsigned);
+    int (*unpin)(void *);
     int (*upload)(char *, const char *, size_t, void *);
     int (*download)(char *, const char *, size_t, void *);
     int (*copy)(char *, const char *, size_t, void *);
@@ -34,21 +38,24 @@ static struct {
     int (*launch_graph)(void *, void *);
     int (*drop_instance)(void *);
     int (*drop_graph)(void *);
-    void *context, *stream;
+    void *context, *streams[QUEUES];
+    int card;
 } cuda;
 
 static const char cuda_functions[] =
     "cuInit\0cuDeviceGetCount\0cuDeviceGet\0cuDeviceGetName\0cuDeviceGetAttribute\0cuDeviceTotalMem_v2\0"
     "cuDevicePrimaryCtxRetain\0cuCtxPushCurrent_v2\0cuCtxPopCurrent_v2\0cuStreamCreate\0cuStreamSynchronize\0"
-    "cuModuleLoadData\0cuModuleGetFunction\0cuMemAlloc_v2\0cuMemFree_v2\0cuMemHostAlloc\0cuMemcpyHtoDAsync_v2\0"
+    "cuStreamWaitEvent\0cuModuleLoadData\0cuModuleGetFunction\0cuFuncGetAttribute\0cuMemAlloc_v2\0cuMemFree_v2\0"
+    "cuMemHostAlloc\0cuMemFreeHost\0cuMemcpyHtoDAsync_v2\0"
     "cuMemcpyDtoHAsync_v2\0cuMemcpyDtoDAsync_v2\0cuMemsetD8Async\0cuLaunchKernel\0cuEventCreate\0cuEventRecord\0"
     "cuEventSynchronize\0cuEventElapsedTime\0cuGetErrorString\0cuStreamBeginCapture_v2\0cuStreamEndCapture\0"
     "cuGraphInstantiateWithFlags\0cuGraphLaunch\0cuGraphExecDestroy\0cuGraphDestroy\0";
 
 enum { CUDA_NO_DEVICE = 100, CUDA_MULTIPROCESSORS = 16, CUDA_FLOATS_FOR_A_DOUBLE = 87 };
+enum { CUDA_SHARED_BYTES = 1, CUDA_REGISTERS = 4 }; /* of a function */
 enum { CUDA_NON_BLOCKING = 1, CUDA_UNTIMED = 2, CUDA_RELAXED_CAPTURE = 2 };
 
-FOR_ROUTINES void *cuda_stream(void) { return cuda.stream; }
+FOR_ROUTINES void *cuda_stream(void) { return cuda.streams[MAIN_QUEUE]; }
 
 RARE static const char *cuda_describe(int error) {
     const char *words = NULL;
@@ -61,11 +68,12 @@ RARE static void cuda_attach(int is_attaching) {
     else cuda.pop(&(void *){NULL});
 }
 
-RARE static long cuda_attribute(int card, int attribute) {
-    int value = 1;
-    cuda.attribute(&value, attribute, card);
-    return value;
+RARE static long cuda_attribute(int attribute) {
+    int value;
+    return cuda.attribute(&value, attribute, cuda.card) ? 0 : value;
 }
+
+RARE static long cuda_limit(const device_limit *asked) { return cuda_attribute(asked->for_cuda); }
 
 RARE static void cuda_open(device *on) {
     if (!bind_functions(open_library("libcuda.so.1", 0), cuda_functions, &cuda)) {
@@ -87,7 +95,7 @@ RARE static void cuda_open(device *on) {
     if (!error) error = cuda.retain(&cuda.context, card);
     if (!error) {
         cuda_attach(1);
-        error = cuda.new_stream(&cuda.stream, CUDA_NON_BLOCKING);
+        for (int n = 0; n < QUEUES && !error; n++) error = cuda.new_stream(&cuda.streams[n], CUDA_NON_BLOCKING);
         cuda_attach(0);
     }
     if (error) {
@@ -96,8 +104,9 @@ RARE static void cuda_open(device *on) {
         return;
     }
     on->offers = LW_NEEDS_FLOAT | LW_NEEDS_DOUBLE;
-    on->units = cuda_attribute(card, CUDA_MULTIPROCESSORS);
-    on->double_slowness = cuda_attribute(card, CUDA_FLOATS_FOR_A_DOUBLE);
+    cuda.card = card;
+    on->units = cuda_attribute(CUDA_MULTIPROCESSORS);
+    on->double_slowness = cuda_attribute(CUDA_FLOATS_FOR_A_DOUBLE);
     on->most_threads = LW_GROUP;
     on->memory = on->largest_buffer = (long)memory;
 }
@@ -108,8 +117,12 @@ RARE static int cuda_load(const device *on, loaded_module *module) {
 }
 
 RARE static int cuda_find(loaded_function *function) {
+    int error = cuda.find(&function->handle, function->module->handle, function->name), value;
     function->most_threads = LW_GROUP;
-    return cuda.find(&function->handle, function->module->handle, function->name);
+    if (error) return error;
+    if (!cuda.about_function(&value, CUDA_REGISTERS, function->handle)) function->registers = value;
+    if (!cuda.about_function(&value, CUDA_SHARED_BYTES, function->handle)) function->shared_bytes = value;
+    return 0;
 }
 
 RARE static char *cuda_allocate(long bytes) {
@@ -119,25 +132,31 @@ RARE static char *cuda_allocate(long bytes) {
 
 RARE static void cuda_release(char *at) { cuda.release(at); }
 
-RARE static char *cuda_pin(long bytes) {
+RARE static char *cuda_pin(long bytes, void **handle) {
     char *host;
+    (void)handle;
     return cuda.pin(&host, (size_t)bytes, 0) ? NULL : host;
 }
 
-RARE static int cuda_upload(char *at, const char *pinned, long bytes) {
-    return cuda.upload(at, pinned, (size_t)bytes, cuda.stream);
+RARE static void cuda_unpin(char *pinned, void *handle) {
+    (void)handle;
+    cuda.unpin(pinned);
 }
 
-RARE static int cuda_download(char *pinned, const char *at, long bytes) {
-    return cuda.download(pinned, at, (size_t)bytes, cuda.stream);
+RARE static int cuda_upload(queue in, char *at, const char *pinned, long bytes) {
+    return cuda.upload(at, pinned, (size_t)bytes, cuda.streams[in]);
+}
+
+RARE static int cuda_download(queue in, char *pinned, const char *at, long bytes) {
+    return cuda.download(pinned, at, (size_t)bytes, cuda.streams[in]);
 }
 
 RARE static int cuda_copy(char *to, const char *from, long bytes) {
-    return cuda.copy(to, from, (size_t)bytes, cuda.stream);
+    return cuda.copy(to, from, (size_t)bytes, cuda_stream());
 }
 
 RARE static int cuda_fill(char *at, int value, long bytes) {
-    return cuda.fill(at, (unsigned char)value, (size_t)bytes, cuda.stream);
+    return cuda.fill(at, (unsigned char)value, (size_t)bytes, cuda_stream());
 }
 
 RARE static int cuda_launch(const loaded_function *function, const char *parameters, const lw_grid *grid,
@@ -145,29 +164,31 @@ RARE static int cuda_launch(const loaded_function *function, const char *paramet
     (void)parameters;
     return cuda.launch(function->handle, (unsigned)grid->groups[0], (unsigned)grid->groups[1],
                        (unsigned)grid->groups[2], (unsigned)grid->threads[0], (unsigned)grid->threads[1],
-                       (unsigned)grid->threads[2], 0, cuda.stream, arguments, NULL);
+                       (unsigned)grid->threads[2], 0, cuda_stream(), arguments, NULL);
 }
 
-RARE static int cuda_mark(void **event, int is_timed) {
+RARE static int cuda_mark(queue in, void **event, int is_timed) {
     int error = *event ? 0 : cuda.new_event(event, is_timed ? 0 : CUDA_UNTIMED);
-    return error ? error : cuda.mark(*event, cuda.stream);
+    return error ? error : cuda.mark(*event, cuda.streams[in]);
 }
 
-RARE static int cuda_await(void *event) { return event ? cuda.await_event(event) : cuda.await_stream(cuda.stream); }
+RARE static int cuda_follow(queue in, void *event) { return cuda.follow(cuda.streams[in], event, 0); }
+RARE static int cuda_await(void *event) { return cuda.await_event(event); }
+RARE static int cuda_finish(queue in) { return cuda.await_stream(cuda.streams[in]); }
 
 RARE static long cuda_between(void *earlier, void *later) {
     float milliseconds;
     return cuda.between(&milliseconds, earlier, later) ? 0 : (long)(milliseconds * 1e6);
 }
 
-RARE static int cuda_record(void) { return cuda.begin_capture(cuda.stream, CUDA_RELAXED_CAPTURE); }
+RARE static int cuda_record(void) { return cuda.begin_capture(cuda_stream(), CUDA_RELAXED_CAPTURE); }
 
 /* A graph that cannot be built is no error, since nothing in it has run. */
 RARE static int cuda_replay(long times, long *done) {
     void *graph = NULL, *instance = NULL;
     int error = 0;
-    if (!cuda.end_capture(cuda.stream, &graph) && times && !cuda.instantiate(&instance, graph, 0)) {
-        while (*done < times && !(error = cuda.launch_graph(instance, cuda.stream))) ++*done;
+    if (!cuda.end_capture(cuda_stream(), &graph) && times && !cuda.instantiate(&instance, graph, 0)) {
+        while (*done < times && !(error = cuda.launch_graph(instance, cuda_stream()))) ++*done;
         cuda.drop_instance(instance);
     }
     if (graph) cuda.drop_graph(graph);
@@ -176,8 +197,8 @@ RARE static int cuda_replay(long times, long *done) {
 
 static const back_end cuda_back_end = {
     .path = "cuda", .open = cuda_open, .attach = cuda_attach, .load = cuda_load, .find = cuda_find,
-    .allocate = cuda_allocate, .release = cuda_release, .pin = cuda_pin, .upload = cuda_upload,
+    .allocate = cuda_allocate, .release = cuda_release, .pin = cuda_pin, .unpin = cuda_unpin, .upload = cuda_upload,
     .download = cuda_download, .copy = cuda_copy, .fill = cuda_fill, .launch = cuda_launch, .mark = cuda_mark,
-    .await = cuda_await, .between = cuda_between, .describe = cuda_describe, .record = cuda_record,
-    .replay = cuda_replay,
+    .follow = cuda_follow, .await = cuda_await, .finish = cuda_finish, .between = cuda_between,
+    .describe = cuda_describe, .limit = cuda_limit, .record = cuda_record, .replay = cuda_replay,
 };

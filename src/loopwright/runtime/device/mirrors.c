@@ -147,7 +147,7 @@ RARE static void fetch_changes(const mirror *copy, addresses area) {
         char *now = place_of(copy, first), *before = pristine_of(copy, first);
         lw_launch(&finder, lw_spread(lw_max(bytes, LW_GROUP), 1, 1, LW_HIGHEST),
                   (void *[]){&count, &unit, &now, &before, &running.device->mask});
-        if (!ASK(download, (char *)mask, running.device->mask, bytes) || !await_device()) break;
+        if (!ASK(download, MAIN_QUEUE, (char *)mask, running.device->mask, bytes) || !await_device()) break;
         running.tally->bytes_from_device += bytes;
         long low = next_flip(mask, 0, count, 0);
         while (bytes && !mask[bytes - 1]) bytes--;
@@ -177,11 +177,11 @@ RARE static void fetch_small(const mirror *copy, addresses area) {
     char *now = slot_memory(0);
     char *before = copy->before ? copy->before + (area.first - copy->area.first) : slot_memory(1);
     if (compared.end)
-        (void)ASK(download, before + (compared.first - area.first), pristine_of(copy, compared.first),
+        (void)ASK(download, MAIN_QUEUE, before + (compared.first - area.first), pristine_of(copy, compared.first),
                   size_of(compared));
-    if (ASK(download, now, place_of(copy, area.first), size_of(area)) && await_device())
+    if (ASK(download, MAIN_QUEUE, now, place_of(copy, area.first), size_of(area)) && await_device())
         merge_on_host(copy, area, now, before);
-    running.tally->bytes_from_device += size_of(area) + size_of(compared);
+    count_download(size_of(area) + size_of(compared));
 }
 
 /* Untouched pages cost more to write than to copy, so threads take their faults while the device is still at work. */

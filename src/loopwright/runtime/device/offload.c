@@ -157,13 +157,14 @@ RARE static void bring_results_back(void) {
         must_wait = 1;
     }
     long offset = on_tray.end ? (const char *)on_tray.first - tray_before : 0;
-    if (on_tray.end) (void)ASK(download, slot_memory(0) + offset, running.device->tray + offset, size_of(on_tray));
+    if (on_tray.end)
+        (void)ASK(download, MAIN_QUEUE, slot_memory(0) + offset, running.device->tray + offset, size_of(on_tray));
     if (!must_wait || !await_device()) return;
     running.has_altered_memory = 1;
     for (const mirror *copy = running.mirrors; copy; copy = copy->next)
         if (copy->before && has_writes(&copy->writes)) {
             merge_on_host(copy, copy->area, slot_memory(0) + (copy->before - tray_before), copy->before);
-            running.tally->bytes_from_device += size_of(hull_of_writes(&copy->writes));
+            count_download(size_of(hull_of_writes(&copy->writes)));
         }
     for (const mirror *copy = running.mirrors; copy; copy = copy->next)
         if (!copy->before) fetch_writes(copy, copy->area);
@@ -181,6 +182,7 @@ PUBLIC RARE int lw_offload_end(lw_offload *run) {
     done->nanoseconds += elapsed;
     done->startup_nanoseconds += running.startup_nanoseconds;
     done->launches += running.launches;
+    done->device_memory = lw_max(done->device_memory, running.device->pool.bytes);
     ADD(done->calls, 1);
     close_kernel();
     return end_call(&run->call, computing);

@@ -1,4 +1,4 @@
-/* OpenCL 1.2, with one queue. An address is a buffer's number, above an offset that may be negative. */
+/* OpenCL 1.2. An address is a buffer's number, above an offset that may be negative. */
 
 #define OFFSET_BITS 50
 #define OFFSET_BIAS (1L << (OFFSET_BITS - 1))
@@ -32,11 +32,12 @@ static struct {
     char *(*map)(void *, void *, unsigned, uint64_t, size_t, size_t, unsigned, void *, void *, int *);
     int (*unmap)(void *, void *, void *, unsigned, void *, void *);
     int (*mark)(void *, unsigned, void *, void **);
+    int (*follow)(void *, unsigned, void **, void **);
     int (*await_events)(unsigned, void **);
     int (*drop_event)(void *);
     int (*flush)(void *);
     int (*finish)(void *);
-    void *card, *context, *queue;
+    void *card, *context, *queues[QUEUES];
     void **buffers; /* by number; the first stays null */
     int queued;
     int is_pocl; /* it has a cache of its own, and would compile even unused kernels to fill ours */
@@ -49,17 +50,20 @@ static const char opencl_functions[] =
     "clGetKernelWorkGroupInfo\0clSetKernelArg\0"
     "clEnqueueNDRangeKernel\0clCreateBuffer\0clReleaseMemObject\0clEnqueueWriteBuffer\0clEnqueueReadBuffer\0"
     "clEnqueueCopyBuffer\0clEnqueueFillBuffer\0clEnqueueMapBuffer\0clEnqueueUnmapMemObject\0"
-    "clEnqueueMarkerWithWaitList\0clWaitForEvents\0clReleaseEvent\0clFlush\0clFinish\0";
+    "clEnqueueMarkerWithWaitList\0clEnqueueBarrierWithWaitList\0clWaitForEvents\0clReleaseEvent\0clFlush\0clFinish\0";
 
 enum {
     CL_DEVICE_TYPE = 0x1000, CL_UNITS = 0x1002, CL_LARGEST_GROUP = 0x1004, CL_LARGEST_BUFFER = 0x1010,
     CL_FLOAT_FEATURES = 0x101b, CL_MEMORY = 0x101f, CL_DEVICE_NAME = 0x102b, CL_DRIVER_VERSION = 0x102d,
     CL_DEVICE_VERSION = 0x102f, CL_DOUBLE_FEATURES = 0x1032, CL_SHARES_MEMORY = 0x1035, CL_BINARY_SIZES = 0x1165,
-    CL_BINARIES = 0x1166, CL_BUILD_LOG = 0x1183, CL_KERNEL_GROUP = 0x11b0, CL_ENDED = 0x1283
+    CL_BINARIES = 0x1166, CL_BUILD_LOG = 0x1183, CL_KERNEL_GROUP = 0x11b0, CL_KERNEL_LOCAL_BYTES = 0x11b2,
+    CL_ENDED = 0x1283
 };
 enum { CL_CPU = 2, CL_GPU = 4, CL_PROFILING = 2 };
 enum { CL_READ_WRITE = 1, CL_ON_HOST = 16, CL_MAP_READ = 1, CL_MAP_WRITE = 2 };
 enum { CL_AS_IN_C = 7 /* subnormal numbers, infinities, rounding to nearest */, CL_EXACT_DIVISION = 1 << 7 };
+
+static void *main_queue(void) { return opencl.queues[MAIN_QUEUE]; }
 
 /* ---- Devices ---- */
 
@@ -74,6 +78,10 @@ RARE static long opencl_number(void *card, unsigned query) {
     long value = 0;
     opencl.about_device(card, query, sizeof value, &value, NULL);
     return value;
+}
+
+RARE static long opencl_limit(const device_limit *asked) {
+    return asked->for_opencl ? opencl_number(opencl.card, (unsigned)asked->for_opencl) : 0;
 }
 
 RARE static void opencl_words(void *card, unsigned query, char *words, size_t room) {
@@ -122,14 +130,16 @@ RARE static void opencl_open(device *on) {
     on->largest_buffer = opencl_number(card, CL_LARGEST_BUFFER);
     opencl.buffers = map_memory(2 * MOST_BUFFERS * sizeof(void *));
     if (opencl.buffers) opencl.context = opencl.new_context(NULL, 1, &card, NULL, NULL, &error);
-    if (opencl.context) opencl.queue = opencl.new_queue(opencl.context, card, process.trace ? CL_PROFILING : 0, &error);
-    if (opencl.queue) return;
+    uint64_t properties = process.trace || process.launch_log ? CL_PROFILING : 0;
+    for (int n = 0; opencl.context && n < QUEUES && !error; n++)
+        opencl.queues[n] = opencl.new_queue(opencl.context, card, properties, &error);
+    if (opencl.queues[QUEUES - 1]) return;
     snprintf(on->message, sizeof on->message, "the device does not start: %s", opencl_describe(error));
     on->problem = on->message;
 }
 
 RARE static void opencl_attach(int is_attaching) {
-    if (!is_attaching) opencl.flush(opencl.queue);
+    if (!is_attaching) opencl.flush(main_queue());
 }
 
 /* ---- Programs ---- */
@@ -211,6 +221,7 @@ RARE static int opencl_load(const device *on, loaded_module *module) {
 RARE static int opencl_find(loaded_function *function) {
     int error = 0;
     if (!(function->handle = opencl.new_kernel(function->module->handle, function->name, &error))) return error;
+    opencl.about_groups(function->handle, opencl.card, CL_KERNEL_LOCAL_BYTES, 8, &function->shared_bytes, NULL);
     return opencl.about_groups(function->handle, opencl.card, CL_KERNEL_GROUP, sizeof(size_t), &function->most_threads,
                                NULL);
 }
@@ -232,52 +243,63 @@ RARE static void opencl_release(char *at) {
     *buffer_at(at) = NULL;
 }
 
-RARE static char *opencl_pin(long bytes) {
-    void *buffer = opencl.new_buffer(opencl.context, CL_READ_WRITE | CL_ON_HOST, (size_t)bytes, NULL, NULL);
-    if (!buffer) return NULL;
-    return opencl.map(opencl.queue, buffer, 1, CL_MAP_READ | CL_MAP_WRITE, 0, (size_t)bytes, 0, NULL, NULL, NULL);
+RARE static char *opencl_pin(long bytes, void **handle) {
+    *handle = opencl.new_buffer(opencl.context, CL_READ_WRITE | CL_ON_HOST, (size_t)bytes, NULL, NULL);
+    if (!*handle) return NULL;
+    char *pinned = opencl.map(main_queue(), *handle, 1, CL_MAP_READ | CL_MAP_WRITE, 0, (size_t)bytes, 0, NULL, NULL,
+                              NULL);
+    if (!pinned) opencl.drop_buffer(*handle);
+    return pinned;
 }
 
-RARE static int opencl_upload(char *at, const char *pinned, long bytes) {
-    return opencl.upload(opencl.queue, *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
+RARE static void opencl_unpin(char *pinned, void *handle) {
+    opencl.unmap(main_queue(), handle, pinned, 0, NULL, NULL);
+    opencl.finish(main_queue());
+    opencl.drop_buffer(handle);
 }
 
-RARE static int opencl_download(char *pinned, const char *at, long bytes) {
-    return opencl.download(opencl.queue, *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
+RARE static int opencl_upload(queue in, char *at, const char *pinned, long bytes) {
+    return opencl.upload(opencl.queues[in], *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
+}
+
+RARE static int opencl_download(queue in, char *pinned, const char *at, long bytes) {
+    return opencl.download(opencl.queues[in], *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
 }
 
 RARE static int opencl_copy(char *to, const char *from, long bytes) {
-    return opencl.copy(opencl.queue, *buffer_at(from), *buffer_at(to), offset_at(from), offset_at(to), (size_t)bytes, 0,
+    return opencl.copy(main_queue(), *buffer_at(from), *buffer_at(to), offset_at(from), offset_at(to), (size_t)bytes, 0,
                        NULL, NULL);
 }
 
 RARE static int opencl_fill(char *at, int value, long bytes) {
     char byte = (char)value;
-    return opencl.fill(opencl.queue, *buffer_at(at), &byte, 1, offset_at(at), (size_t)bytes, 0, NULL, NULL);
+    return opencl.fill(main_queue(), *buffer_at(at), &byte, 1, offset_at(at), (size_t)bytes, 0, NULL, NULL);
 }
 
 RARE static int opencl_map(char **host, const char *at, long bytes, int for_writing) {
     int error = 0;
-    *host = opencl.map(opencl.queue, *buffer_at(at), 1, for_writing ? CL_MAP_WRITE : CL_MAP_READ, offset_at(at),
+    *host = opencl.map(main_queue(), *buffer_at(at), 1, for_writing ? CL_MAP_WRITE : CL_MAP_READ, offset_at(at),
                        (size_t)bytes, 0, NULL, NULL, &error);
     return error;
 }
 
 RARE static int opencl_unmap(char *host, const char *at) {
-    return opencl.unmap(opencl.queue, *buffer_at(at), host, 0, NULL, NULL);
+    return opencl.unmap(main_queue(), *buffer_at(at), host, 0, NULL, NULL);
 }
 
-/* ---- The queue ---- */
+/* ---- The queues ---- */
 
-RARE static int opencl_await(void *event) {
-    if (event) return opencl.await_events(1, &event);
-    opencl.queued = 0;
-    return opencl.finish(opencl.queue);
+RARE static int opencl_follow(queue in, void *event) { return opencl.follow(opencl.queues[in], 1, &event, NULL); }
+RARE static int opencl_await(void *event) { return opencl.await_events(1, &event); }
+
+RARE static int opencl_finish(queue in) {
+    if (in == MAIN_QUEUE) opencl.queued = 0;
+    return opencl.finish(opencl.queues[in]);
 }
 
 RARE static int opencl_launch(const loaded_function *function, const char *parameters, const lw_grid *grid,
                               void *const *arguments) {
-    int error = ++opencl.queued > LONGEST_QUEUE ? opencl_await(NULL) : 0;
+    int error = ++opencl.queued > LONGEST_QUEUE ? opencl_finish(MAIN_QUEUE) : 0;
     for (unsigned place = 0; *parameters && !error; parameters++, arguments++) {
         if (*parameters == 'p') {
             const char *at = *(const char *const *)*arguments;
@@ -290,15 +312,15 @@ RARE static int opencl_launch(const loaded_function *function, const char *param
     }
     size_t all[3], group[3];
     for (int i = 0; i < 3; i++) all[i] = (size_t)grid->groups[i] * (group[i] = (size_t)grid->threads[i]);
-    return error ? error : opencl.launch(opencl.queue, function->handle, 3, NULL, all, group, 0, NULL, NULL);
+    return error ? error : opencl.launch(main_queue(), function->handle, 3, NULL, all, group, 0, NULL, NULL);
 }
 
-RARE static int opencl_mark(void **event, int is_timed) {
+RARE static int opencl_mark(queue in, void **event, int is_timed) {
     (void)is_timed;
     if (*event) opencl.drop_event(*event);
     *event = NULL;
-    int error = opencl.mark(opencl.queue, 0, NULL, event);
-    return error ? error : opencl.flush(opencl.queue);
+    int error = opencl.mark(opencl.queues[in], 0, NULL, event);
+    return error ? error : opencl.flush(opencl.queues[in]);
 }
 
 RARE static long opencl_between(void *earlier, void *later) {
@@ -309,8 +331,9 @@ RARE static long opencl_between(void *earlier, void *later) {
 
 static const back_end opencl_back_end = {
     .path = "opencl", .open = opencl_open, .attach = opencl_attach, .load = opencl_load, .find = opencl_find,
-    .allocate = opencl_allocate, .release = opencl_release, .pin = opencl_pin, .upload = opencl_upload,
-    .download = opencl_download, .copy = opencl_copy, .fill = opencl_fill, .launch = opencl_launch,
-    .mark = opencl_mark, .await = opencl_await, .between = opencl_between, .describe = opencl_describe,
+    .allocate = opencl_allocate, .release = opencl_release, .pin = opencl_pin, .unpin = opencl_unpin,
+    .upload = opencl_upload, .download = opencl_download, .copy = opencl_copy, .fill = opencl_fill,
+    .launch = opencl_launch, .mark = opencl_mark, .follow = opencl_follow, .await = opencl_await,
+    .finish = opencl_finish, .between = opencl_between, .describe = opencl_describe, .limit = opencl_limit,
     .map = opencl_map, .unmap = opencl_unmap,
 };

@@ -57,7 +57,7 @@ static char *slot_memory(long number) { return running.device->slots.memory + nu
 RARE static char *room_in_slot(long bytes) {
     __typeof__(running.device->slots) *slots = &running.device->slots;
     if (slots->used + bytes > SLOT_BYTES) {
-        slots->is_busy[slots->current] = ASK(mark, &slots->events[slots->current], 0);
+        slots->is_busy[slots->current] = ASK(mark, MAIN_QUEUE, &slots->events[slots->current], 0);
         slots->current = (slots->current + 1) % SLOTS;
         slots->used = 0;
         if (slots->is_busy[slots->current]) (void)ASK(await, slots->events[slots->current]);
@@ -79,7 +79,7 @@ RARE static addresses slot_part(addresses whole, long n) {
 /* A device that is the CPU needs no staging. */
 RARE static int moves_directly(const char *at, addresses whole, mover *move, const void *frame, int is_upload) {
     char *mapped;
-    if (!running.device->is_processor || size_of(whole) < 2 * THREAD_SHARE) return 0;
+    if (!running.device->is_processor || process.launch_log || size_of(whole) < 2 * THREAD_SHARE) return 0;
     if (ASK(map, &mapped, at, size_of(whole), is_upload)) move_in_parallel(move, frame, whole, mapped);
     (void)ASK(unmap, mapped, at);
     return 1;
@@ -94,9 +94,15 @@ RARE static void send_up(char *at, addresses whole, mover *move, const void *fra
             char *staged = room_in_slot(size_of(part));
             if (!staged) break;
             move_in_parallel(move, frame, part, staged);
-            (void)ASK(upload, at + n * step, staged, size_of(part));
+            (void)ASK(upload, MAIN_QUEUE, at + n * step, staged, size_of(part));
         }
     running.tally->copy_nanoseconds += nanoseconds() - started;
+    running.tally->uploads += size_of(whole) > 0;
+}
+
+static void count_download(long bytes) {
+    running.tally->bytes_from_device += bytes;
+    running.tally->downloads++;
 }
 
 /* Downloads may land in any slot, since they run after the uploads that use it. */
@@ -106,13 +112,14 @@ RARE static void bring_down(const char *at, addresses whole, mover *move, const 
     if (!moves_directly(at, whole, move, frame, 0))
         for (long n = 0, asked = 0; n < parts; n++) {
             for (; asked < lw_min(parts, n + SLOTS); asked++)
-                if (ASK(download, slot_memory(asked % SLOTS), at + asked * step, size_of(slot_part(whole, asked))))
-                    (void)ASK(mark, &events[asked % SLOTS], 0);
+                if (ASK(download, MAIN_QUEUE, slot_memory(asked % SLOTS), at + asked * step,
+                        size_of(slot_part(whole, asked))))
+                    (void)ASK(mark, MAIN_QUEUE, &events[asked % SLOTS], 0);
             if (ASK(await, events[n % SLOTS]))
                 move_in_parallel(move, frame, slot_part(whole, n), slot_memory(n % SLOTS));
         }
     running.tally->copy_nanoseconds += nanoseconds() - started;
-    running.tally->bytes_from_device += size_of(whole);
+    count_download(size_of(whole));
 }
 
 PUBLIC RARE void lw_write(char *at, const void *host, long bytes) {
@@ -125,9 +132,9 @@ PUBLIC RARE void lw_read(void *host, const char *at, long bytes) {
     KEEP_ERRNO;
     if (bytes > TRAY_BYTES) {
         if (await_device()) bring_down(at, extent_of(host, (size_t)bytes), unstage_plainly, NULL);
-    } else if (bytes > 0 && ASK(download, slot_memory(0), at, bytes) && await_device()) {
+    } else if (bytes > 0 && ASK(download, MAIN_QUEUE, slot_memory(0), at, bytes) && await_device()) {
         copy_bytes(host, slot_memory(0), bytes);
-        running.tally->bytes_from_device += bytes;
+        count_download(bytes);
     }
     if (running.failure && bytes > 0) memset(host, 0, (size_t)bytes);
 }

@@ -38,7 +38,7 @@ RARE static void open_device(chore *task) {
     if (!on->is_wanted) return;
     on->does->attach(1);
     on->pool.buffers = map_memory(MOST_BUFFERS * sizeof(device_buffer));
-    on->slots.memory = on->does->pin(SLOTS * SLOT_BYTES + MASK_BYTES);
+    on->slots.memory = on->does->pin(SLOTS * SLOT_BYTES + MASK_BYTES, &(void *){NULL});
     on->tray = on->does->allocate(TRAY_BYTES);
     on->mask = on->does->allocate(MASK_BYTES);
     if (!on->pool.buffers || !on->slots.memory || !on->tray || !on->mask) on->problem = no_device_memory;
@@ -89,6 +89,7 @@ RARE static void read_device_settings(void) {
         device_settings.memory = memory_setting("LOOPWRIGHT_DEVICE_MEMORY");
         for (device *on = devices; on < devices + COUNT(devices); on++) {
             on->does = on == &devices[LW_CUDA] ? &cuda_back_end : &opencl_back_end;
+            if (process.launch_log) on->does = with_log(on);
             on->opening = (chore){UNASKED, open_device, on};
             on->libraries = (chore){UNASKED, load_libraries, on};
         }

@@ -36,10 +36,17 @@ typedef struct loaded_function {
     loaded_module *module;
     void *handle;
     long most_threads; /* in a group */
+    long registers, shared_bytes; /* of a thread, and of a group; 0 registers if the driver does not tell */
     char name[];
 } loaded_function;
 
-/* Those that return `int` give the driver's error code, or 0. Copies and launches run later, and in order. */
+/* All work goes in the main queue, but for the copies that a stream runs beside it. */
+typedef enum { MAIN_QUEUE, UP_QUEUE, DOWN_QUEUE, QUEUES } queue;
+
+/* Something that drivers may tell about a device, by their own numbers for it. */
+typedef struct { char name[32]; int for_cuda, for_opencl; } device_limit;
+
+/* Those that return `int` give the driver's error code, or 0. Copies and launches run later, in their queue's order. */
 typedef struct {
     const char *path;                 /* in the trace */
     void (*open)(device *);           /* fills in what is known of it, or its `problem` */
@@ -48,16 +55,20 @@ typedef struct {
     int (*find)(loaded_function *);
     char *(*allocate)(long bytes);
     void (*release)(char *at);
-    char *(*pin)(long bytes); /* host memory for `upload` and `download`, which is never freed */
-    int (*upload)(char *at, const char *pinned, long bytes);
-    int (*download)(char *pinned, const char *at, long bytes);
+    char *(*pin)(long bytes, void **handle); /* host memory for `upload` and `download` */
+    void (*unpin)(char *pinned, void *handle);
+    int (*upload)(queue, char *at, const char *pinned, long bytes);
+    int (*download)(queue, char *pinned, const char *at, long bytes);
     int (*copy)(char *to, const char *from, long bytes);
     int (*fill)(char *at, int value, long bytes);
     int (*launch)(const loaded_function *, const char *parameters, const lw_grid *, void *const *arguments);
-    int (*mark)(void **event, int is_timed);
-    int (*await)(void *event); /* or everything, if that is null */
+    int (*mark)(queue, void **event, int is_timed);
+    int (*follow)(queue, void *event); /* the queue goes on once the event's latest mark has been passed */
+    int (*await)(void *event);
+    int (*finish)(queue);
     long (*between)(void *earlier, void *later);
     const char *(*describe)(int error);
+    long (*limit)(const device_limit *); /* 0 if it is unknown */
     /* A back end has one of these pairs. */
     int (*map)(char **host, const char *at, long bytes, int for_writing);
     int (*unmap)(char *host, const char *at);

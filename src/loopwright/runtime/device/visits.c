@@ -81,7 +81,7 @@ RARE static void start_watch(void) {
     if (!running.timed_calls) return;
     if (on->watches.started - on->watches.read == COUNT(on->watches.ring)) read_oldest_watch();
     watch_number(on->watches.started)->startup_nanoseconds = -running.startup_nanoseconds;
-    (void)ASK(mark, &watch_number(on->watches.started)->start, 1);
+    (void)ASK(mark, MAIN_QUEUE, &watch_number(on->watches.started)->start, 1);
 }
 
 RARE static void stop_watch(void) {
@@ -90,12 +90,12 @@ RARE static void stop_watch(void) {
     watch->tally = running.tally;
     watch->calls = running.timed_calls;
     watch->startup_nanoseconds += running.startup_nanoseconds;
-    if (ASK(mark, &watch->stop, 1)) running.device->watches.started++;
+    if (ASK(mark, MAIN_QUEUE, &watch->stop, 1)) running.device->watches.started++;
 }
 
 RARE static int await_device(void) {
     device *on = running.device;
-    if (!ASK(await, NULL)) return 0;
+    if (!ASK(finish, MAIN_QUEUE)) return 0;
     memset(on->slots.is_busy, 0, sizeof on->slots.is_busy);
     on->slots.used = 0;
     while (on->watches.read < on->watches.started) read_oldest_watch();
