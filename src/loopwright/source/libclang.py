@@ -626,6 +626,10 @@ class TranslationUnit:
         _function("IndexAction_dispose", None)(action)
         return list(found.values())
 
+    def is_guarded(self, file: int) -> bool:
+        """Whether a second inclusion does nothing."""
+        return bool(_int("isFileMultipleIncludeGuarded", self._unit, c_void_p(file)))
+
     def file_name(self, file: int) -> str:
         return _text("getFileName", c_void_p(file))
 

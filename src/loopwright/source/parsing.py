@@ -70,7 +70,7 @@ def parse_file(
         theirs = dialect(flags if lender.flags is None else lender.flags, compiler, lender.language)
         if (theirs.signed_wraps and not how.signed_wraps) or (how.strict_aliasing and not theirs.strict_aliasing):
             return None  # Its functions would be lifted under rules that they were not written for.
-        _, places = _read(lender.path, text, theirs)
+        _, places = read(lender.path, text, theirs)
         obstacles = Obstacles(places, Macros(places, places.top_level), theirs, text, ())
         return Neighbour(
             lender,
@@ -94,7 +94,7 @@ def parse_file(
 
     neighbours = Neighbours(usable(linked), lambda: usable(apart()), neighbour)
     text, how = _contents(path), dialect(flags, compiler, language)
-    invocation, places = _read(path, text, how)
+    invocation, places = read(path, text, how)
     symbols = Symbols(places, how, _definer(language), neighbours.stand_in)
     macros = Macros(places, places.top_level)
     cursors = {_listed(symbols, it): it for it in functions_with_loops(places, macros, language == "c++")}
@@ -170,7 +170,7 @@ def _mentions(pattern: re.Pattern[bytes], stems: Sequence[bytes], text: bytes) -
     return any(stem in text for stem in stems) and bool(pattern.search(text) and pattern.search(without_comments(text)))
 
 
-def _read(path: Path, text: bytes, how: Dialect) -> tuple[Invocation, Places]:
+def read(path: Path, text: bytes, how: Dialect) -> tuple[Invocation, Places]:
     """Parse the file as nearly as Clang can to the way that the real compiler does."""
     invocation = Invocation(path, (*how.clang, *_known_to_clang(how.machine)), {**how.headers, path: text})
     places = Places(invocation.run(), path)
