@@ -3,14 +3,20 @@
 from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush
 
+from loopwright.errors import InputError
 from loopwright.model.language import Compound
-from loopwright.model.sizes import mistake
 
 MOST_NAMED = 12
 
 
+class Cycle(InputError):
+    def __init__(self, where: str, parts: Sequence[str]) -> None:
+        self.where, self.cause = where, f"these parts form a cycle with no delay: {chain(parts)}"
+        super().__init__(f"{where}: {self.cause}" if where else self.cause)
+
+
 def parts_in_order(task: Compound) -> list[str]:
-    """Each part after those that feed it, and otherwise as written. Raises `InputError` for a cycle."""
+    """Each part after those that feed it, and otherwise as written. Raises `Cycle`."""
     names = list(task.parts)
     place = {name: n for n, name in enumerate(names)}
     awaited: dict[str, dict[str, str]] = {name: {} for name in names}  # With where each link is.
@@ -30,8 +36,7 @@ def parts_in_order(task: Compound) -> list[str]:
                 heappush(ready, place[each])
     if len(order) < len(names):
         cycle = _cycle(awaited)
-        where = awaited[cycle[1]][cycle[0]] or task.where
-        raise mistake(where, f"these parts form a cycle with no delay: {chain(cycle)}")
+        raise Cycle(awaited[cycle[1]][cycle[0]] or task.where, cycle)
     return order
 
 

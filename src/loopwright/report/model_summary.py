@@ -1,0 +1,24 @@
+"""What `model check` says of a sound model."""
+
+from pathlib import Path
+
+from loopwright.model.check import Checked
+from loopwright.model.check.findings import bracketed
+from loopwright.model.language import Model
+from loopwright.model.sizes import Sizes
+from loopwright.report.terminal import counted, printable
+
+
+def summary(path: Path, model: Model, checked: Checked) -> str:
+    sizes, top = Sizes(model, checked.values), model.tasks[model.top]
+    rows = [
+        ("size", name, f"{value}, " + (f"fixed: {checked.closed[name]}" if name in checked.closed else "open"))
+        for name, value in checked.values.items()
+    ]
+    for side, ports in ("in", top.inputs), ("out", top.outputs):
+        for name, port in ports.items():
+            shapes = dict.fromkeys([bracketed(port.shape), bracketed(sizes.values(port.shape))])
+            rows.append((side, name, port.type + " = ".join(shapes)))
+    width = max((len(name) for _, name, _ in rows), default=0)
+    heading = f"{path}: `{model.top}` is well defined, with {counted(len(list(model.reachable())), 'task')}"
+    return "\n".join(map(printable, [heading, *(f"  {kind:4}  {name:{width}}  {text}" for kind, name, text in rows)]))
