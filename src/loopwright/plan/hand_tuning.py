@@ -1,4 +1,4 @@
-"""Undoes what was done to loops by hand, for speed or for generality: unrolling, tiles, and flags for variants."""
+"""Undoes what was done to loops by hand, for speed or for generality: unrolling, tiles, copies, and flags for variants."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from loopwright.polyhedra.space import OverBudget, Space
 from loopwright.transforms.delinearise import delinearise
 from loopwright.transforms.facts import Place
 from loopwright.transforms.forwarding import forward_temporaries
+from loopwright.transforms.gathers import without_gathers
 from loopwright.transforms.last_values import separate_last_values
 from loopwright.transforms.ledger import Claim, Ledger, broken_claims
 from loopwright.transforms.lifetimes import with_lifetimes
@@ -22,7 +23,7 @@ from loopwright.transforms.partial_sums import pool_sums
 from loopwright.transforms.rebasing import rebased
 from loopwright.transforms.remainders import join_remainders
 from loopwright.transforms.rerolling import rerolled
-from loopwright.transforms.staging import unstaged
+from loopwright.transforms.staging import unstaged, without_scatters
 from loopwright.transforms.temporaries import privatise_temporaries
 from loopwright.transforms.tile_buffers import widenings
 from loopwright.transforms.untiling import LARGEST, untiled
@@ -37,6 +38,7 @@ def without_hand_tuning(kernel: Kernel, names: Names, may_regroup: bool) -> Kern
     """The kernel's scalars must be private already, and are so afterwards."""
     if len(assignments(kernel.body)) > MOST_ASSIGNMENTS:
         return kernel
+    kernel = _without_copies(kernel, names, may_regroup)
     body = with_lifetimes(kernel.body)
     if (plainer := _without_last_values(version_nests(body, names, _sums_products), names)) != body:
         kernel = replace(kernel, body=_private(plainer, names))
@@ -57,6 +59,17 @@ def without_hand_tuning(kernel: Kernel, names: Names, may_regroup: bool) -> Kern
             )
         barred |= {claim.step for claim in broken}
     return kernel
+
+
+def _without_copies(kernel: Kernel, names: Names, may_regroup: bool) -> Kernel:
+    """Of operands on their way in, and of results on their way out."""
+    if not any(each.temporary and each.extents for each in arrays(writes(kernel.body))):
+        return kernel
+    body, ledger = with_lifetimes(kernel.body), Ledger(names, may_regroup)
+    plain = without_scatters(without_gathers(body, _sums_products, Place()), Place(), ledger)
+    if len(assignments(plain)) == len(assignments(body)):
+        return kernel
+    return replace(kernel, body=_private(plain, names), assumptions=(*kernel.assumptions, *ledger.assumptions))
 
 
 def _private(body: Block, names: Names) -> Block:

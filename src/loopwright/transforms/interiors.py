@@ -132,6 +132,10 @@ def _is_modest(poly: Poly, context: Context) -> bool:
             case (Symbol(role=role, limits=(low, high)) as symbol,) if abs(c) <= LARGEST_FACTOR:
                 if role == "parameter" and symbol not in sizes and high - low > 1 << 32:
                     return False
+            case (Op("floordiv", (dividend, _)),) if abs(c) <= LARGEST_FACTOR and _is_modest(
+                Poly.of(dividend), context
+            ):
+                pass
             case _:
                 return False
     return True

@@ -10,9 +10,14 @@ The copy must cover the array and go to different elements, which nothing else m
 
 from __future__ import annotations
 
+from loopwright.ir.affine import is_affine
+from loopwright.ir.context import placed
 from loopwright.ir.expr import Access, Array, Poly
 from loopwright.ir.rewrite import on_accesses, substituted
-from loopwright.ir.tree import Assign, Block, Loop, Node, Undefine, breaks_out, rewritten_block, transformed
+from loopwright.ir.tree import Assign, Block, Loop, Node, Undefine, breaks_out, reads, rewritten_block, transformed
+from loopwright.ir.types import LONG
+from loopwright.transforms.facts import Place
+from loopwright.transforms.ledger import Ledger
 
 
 def unstaged(block: Block) -> tuple[Block, list[Poly]]:
@@ -30,6 +35,26 @@ def unstaged(block: Block) -> tuple[Block, list[Poly]]:
         return body
 
     return transformed(block, visit), strides
+
+
+def without_scatters(block: Block, place: Place, ledger: Ledger) -> Block:
+    """Only the arrays that nothing but their copy reads, for which no sum has to stay in memory instead."""
+    block = tuple(place.within(node, lambda inner, where: without_scatters(inner, where, ledger)) for node in block)
+    for name in [node.name for node in block if isinstance(node, Undefine)]:
+        if sum(each.array.name == name for each in reads(block)) == 1 and _is_stored_plainly(block, name, place):
+            if found := _without(block, name):
+                block, stride = found
+                ledger.assume(stride, 1, LONG.limits[1], place, "a row length is out of range")
+    return block
+
+
+def _is_stored_plainly(block: Block, name: str, place: Place) -> bool:
+    stores = ((node, where) for node, where in placed(block, place.context) if isinstance(node, Assign))
+    return all(
+        where.certain and is_affine(node.target.subscripts[0], where.counters)
+        for node, where in stores
+        if node.target.array.name == name and node.target.subscripts
+    )
 
 
 def _without(block: Block, name: str) -> tuple[Block, Poly] | None:
