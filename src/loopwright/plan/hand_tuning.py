@@ -1,4 +1,4 @@
-"""Undoes what was done to loops by hand, for speed or for generality: unrolling, tiles, copies, and flags for variants."""
+"""Undoes what was done to loops by hand, for speed or generality: unrolling, tiles, copies, and flags for variants."""
 
 from __future__ import annotations
 

@@ -41,10 +41,10 @@ def without_scatters(block: Block, place: Place, ledger: Ledger) -> Block:
     """Only the arrays that nothing but their copy reads, for which no sum has to stay in memory instead."""
     block = tuple(place.within(node, lambda inner, where: without_scatters(inner, where, ledger)) for node in block)
     for name in [node.name for node in block if isinstance(node, Undefine)]:
-        if sum(each.array.name == name for each in reads(block)) == 1 and _is_stored_plainly(block, name, place):
-            if found := _without(block, name):
-                block, stride = found
-                ledger.assume(stride, 1, LONG.limits[1], place, "a row length is out of range")
+        is_copied_out = sum(each.array.name == name for each in reads(block)) == 1
+        if is_copied_out and _is_stored_plainly(block, name, place) and (found := _without(block, name)):
+            block, stride = found
+            ledger.assume(stride, 1, LONG.limits[1], place, "a row length is out of range")
     return block
 
 
