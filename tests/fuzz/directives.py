@@ -22,6 +22,7 @@ def choices_pragma(f: Function, path: str) -> list[str]:
         return []
     clauses = [f"{name}(off)" for name in SWITCHES if c.chance(name, 0.25)]
     clauses += ["fp(strict)"] * c.chance("strict", 0.2)
+    clauses += [c.pick("device", ["local(on)", "group(8)", "device(always)"])] * c.chance("for devices", 0.3)
     if not clauses or c.chance("has variant", 0.2):
         clauses.append(f"variant({c.integer('variant', 0, len(VARIANTS) - 1)})")
     f.features |= {f"choice: {clause}" for clause in clauses}

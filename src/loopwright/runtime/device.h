@@ -157,11 +157,11 @@ lw_grid lw_spread_in(long group, long x, long y, long z, long most_groups) LW_SY
 /* A team along axis 0 for each of y * z iterations, to share inner loops of about `length` iterations. */
 lw_grid lw_teams(long length, long y, long z, long most_groups) LW_SYMBOL(teams);
 
-/* Groups of 16 by 16 threads, for x * y threads in each of z planes. */
-static inline lw_grid lw_tiles(long lw_x, long lw_y, long lw_z)
+/* Groups of just `width` by `height` threads, for x * y threads in each of z planes. */
+static inline lw_grid lw_tiles(int lw_width, int lw_height, long lw_x, long lw_y, long lw_z)
 {
-    long lw_wanted[] = {lw_x / 16, lw_y / 16, lw_z};
-    lw_grid lw_made = {{0}, {16, 16, 1}, 1};
+    long lw_wanted[] = {lw_x / lw_width, lw_y / lw_height, lw_z};
+    lw_grid lw_made = {{0}, {lw_width, lw_height, 1}, 1};
     for (int lw_n = 0; lw_n < 3; lw_n++) lw_made.groups[lw_n] = lw_min(lw_max(lw_wanted[lw_n], 1), 65535);
     return lw_made;
 }

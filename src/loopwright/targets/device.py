@@ -33,7 +33,7 @@ _PRIMARY, _UNARY = PRECEDENCE["primary"], PRECEDENCE["unary"]
 _RENAMED = {"nearbyint": "rint", "scalbn": "ldexp", "popcountl": "popcount", "popcountll": "popcount"}
 _OURS = ("isnan", "isinf", "isinf_sign", "isfinite", "popcount")
 _ON_COMPLEX = {"+": "add", "-": "sub", "*": "mul", "neg": "neg", "conj": "conj", "cabs": "abs", "carg": "arg"}
-_LIGHT = 100
+_LIGHT, _MOST_UNROLLED = 100, 3000
 _SMALLEST_NORMAL = {FLOAT: 2.0**-126, DOUBLE: 2.0**-1022}
 
 
@@ -96,6 +96,8 @@ class _DeviceStatements(Statements):
         match node:
             case Loop(strategy=strategy) if strategy.is_on_device:
                 yield from self._shared(node, text)
+            case Loop() if _fills_registers(node):
+                yield from ["#pragma unroll", *super().statement(node, text)]
             case Loop(body) if _is_light(body):
                 yield from ["#pragma unroll 4", *super().statement(node, text)]
             case AtomicAdd(target, value):
@@ -145,6 +147,22 @@ def _is_light(body: Block) -> bool:
     nodes = list(walk(body))
     is_straight = all(isinstance(each, Assign | Scope | If) for each in nodes)
     return is_straight and sum(expr.weight for each in nodes for expr in each.expressions) <= _LIGHT
+
+
+def _fills_registers(loop: Loop) -> bool:
+    """Whether it is short, and walks a local array. That can be in registers only once each subscript is a constant."""
+    walks = any(each.array.temporary and loop.counter in each.symbols for each in accesses(loop.body))
+    waits = any(isinstance(each, Wait | Gather) for each in walk(loop.body))
+    return walks and not waits and _unrolled_weight((loop,)) <= _MOST_UNROLLED
+
+
+def _unrolled_weight(block: Block) -> float:
+    weight = 0.0
+    for node in block:
+        last = (node.upper - node.lower).value if isinstance(node, Loop) else 0
+        own = sum(each.weight for each in node.expressions) + sum(map(_unrolled_weight, node.blocks))
+        weight += math.inf if last is None else (last + 1) * own
+    return weight
 
 
 class DeviceExpressions(Expressions):

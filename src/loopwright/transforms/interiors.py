@@ -59,16 +59,12 @@ def with_interior(node: Node, context: Context) -> Node:
     assumed: list[Expr] = []
 
     def decided(expr: Expr) -> Expr:
-        match expr:
-            case Op("min" | "max" as op, (then, otherwise)):
-                test = holds(Poly.of(then), "<=" if op == "min" else ">=", Poly.of(otherwise))
-            case Op("select", (test, then, otherwise)):
-                pass
-            case _:
-                return expr
+        if not (choice := as_choice(expr)):
+            return expr
+        test, then, otherwise = choice
         if not test.invariant and is_affine_test(test, context.counters):
             for wanted, value in ((test, then), (negation(test), otherwise)):
-                if margins := _margins(wanted, context):
+                if margins := margins_of(wanted, context):
                     assumed.extend(holds(each, ">=", 0) for each in margins)
                     return index(value, expr.type) if value.type != expr.type else value
         elif not test.invariant:
@@ -80,6 +76,16 @@ def with_interior(node: Node, context: Context) -> Node:
 
     simpler = node.with_expressions(decided) if isinstance(node, Assign) else node
     return Interior((simpler,), conjunction(*assumed), (node,)) if assumed else node
+
+
+def as_choice(expr: Expr) -> tuple[Expr, Expr, Expr] | None:
+    """The test, and the values where it holds and where it does not."""
+    match expr:
+        case Op("min" | "max" as op, (then, otherwise)):
+            return holds(Poly.of(then), "<=" if op == "min" else ">=", Poly.of(otherwise)), then, otherwise
+        case Op("select", (test, then, otherwise)):
+            return test, then, otherwise
+    return None
 
 
 def _as_bounds(test: Expr) -> list[Expr]:
@@ -107,14 +113,14 @@ def _expanded(value: Expr) -> Poly:
     return Poly.of(value)
 
 
-def _margins(test: Expr, context: Context) -> list[Poly]:
+def margins_of(test: Expr, context: Context) -> list[Poly]:
     """Polynomials that are typically well above zero, and make the test true unless one is negative. Or none."""
     match test:
         case Op("&&", args):
-            found = [_margins(arg, context) for arg in args]
+            found = [margins_of(arg, context) for arg in args]
             return [each for part in found for each in part] if all(found) else []
         case Op("||", args):
-            return next(filter(None, (_margins(arg, context) for arg in args)), [])
+            return next(filter(None, (margins_of(arg, context) for arg in args)), [])
         case Op("!=", (left, right)):
             sides = [margin_of(compare(op, left, right)) for op in "<>"]
         case _:

@@ -9,7 +9,7 @@ from fuzz.families.binning import histogram
 from fuzz.families.exits import early_exit, escape
 from fuzz.families.factorisations import textbook
 from fuzz.families.grids import halving
-from fuzz.families.images import convolution, pipeline
+from fuzz.families.images import convolution, pipeline, windows
 from fuzz.families.indirection import chosen_rows, digits, indirect
 from fuzz.families.library import algorithms, complex_numbers, growing, own_lengths, values
 from fuzz.families.lines import line_solves
@@ -59,6 +59,7 @@ FAMILIES: dict[Callable[[Function], None], tuple[float, dict[str, int]]] = {
     sparse_iteration: (4, REAL),
     forces: (4, REAL),
     pipeline: (5, ANY),
+    windows: (3, MAY_GROW),
     spelling: (10, REAL),
     hand_tuned: (14, REAL | {"int": 1}),
     textbook: (20, REAL),

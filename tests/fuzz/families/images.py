@@ -24,6 +24,28 @@ def convolution(f: Function) -> None:
         f.emit(f"{out[i, j]} = {c.pick('activation', [total, f'MAX({total}, 0)'])};")
 
 
+def windows(f: Function) -> None:
+    """Windows of a constant size, which a device's groups copy into local memory."""
+    c = f.choices
+    shape = f.shape("nm"[: c.weighted("rank", {2: 3, 1: 1})], 70, 300)
+    image, out = array(f, "image", shape), array(f, "out", shape, written=True)
+    sides = [c.integer(f"side{axis}", 2, 6 if len(shape) > 1 else 20) for axis in range(len(shape))]
+    if f.dialect.pragmas and c.chance("insists", 0.6):
+        f.emit(f"#pragma loopwright local(on) {c.pick('group', ['', 'group(4)', 'group(64)'])}")
+    with loops(f, *whole(shape), parallel=True) as at:
+        total = f.temporary("sum", "0")
+        with loops(f, *((name, 0, side) for name, side in zip("pq", sides, strict=False))) as offsets:
+            places = []
+            for axis, (i, offset, side, n) in enumerate(zip(at, offsets, sides, shape, strict=True)):
+                offset = lift(side - 1) - offset if c.chance(f"backwards{axis}", 0.2) else offset
+                if f.feature("border", {"clamps": 1, "wraps": 1}, f"border{axis}") == "clamps":
+                    places.append(_clamped(f, i, offset, c.integer(f"radius{axis}", 0, side), n))
+                else:
+                    places.append(opaque(f"({i + offset}) % {n}", n))
+            f.emit(f"{total} += {image[tuple(places)]} * (1 + {offsets[0]} + {offsets[-1]});")
+        f.emit(f"{out[at]} = {total};")
+
+
 def pipeline(f: Function) -> None:
     """Filters that feed one another, and read the nearest pixel where a window leaves the image."""
     c, shape = f.choices, f.shape("nm", 40, 300)

@@ -5,7 +5,6 @@ No floating-point sum uses an atomic operation, so the same grid always gives th
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from loopwright.ir.build import extremum, holds, index, select
@@ -13,7 +12,7 @@ from loopwright.ir.expr import ONE, ZERO, Access, Array, Call, Expr, Poly, Symbo
 from loopwright.ir.names import Names
 from loopwright.ir.reduction import Reducer, reducer_of
 from loopwright.ir.rewrite import replacement, rewritten
-from loopwright.ir.tasks import GROUP_NUMBER, IS_ALONE, PLACE_IN_GROUP, THREAD_NUMBER, AtomicAdd, Gather, Launch
+from loopwright.ir.tasks import GROUP_NUMBER, PLACE_IN_GROUP, THREAD_NUMBER, AtomicAdd, Gather, Launch
 from loopwright.ir.tree import (
     Assign,
     Block,
@@ -23,45 +22,28 @@ from loopwright.ir.tree import (
     Node,
     Scope,
     Strategy,
-    accesses,
     assignments,
     transformed,
 )
 from loopwright.ir.types import GRID, LONG, POINTER
-from loopwright.options import Choices
-from loopwright.plan.device.jamming import jammed
 from loopwright.plan.device.parts import Part, parts_of
-from loopwright.plan.device.shared import length_along, loops_around, shared_loops, team_loops, usual_length
-from loopwright.plan.device.shared_tiles import in_shared_tiles
-from loopwright.plan.device.teams import IS_LEADER, for_team
-from loopwright.plan.locality import Movement, movement
-from loopwright.transforms.promotion import with_elements_in_scalars
+from loopwright.plan.device.shapes import Shaper
+from loopwright.plan.device.shared import Extent, team_loops
+from loopwright.plan.device.teams import IS_LEADER
 from loopwright.transforms.storage import Buffer
 
 MOST_GROUPS, MOST_SUMMING_GROUPS = 1 << 22, 8192
 MOST_COPIES, LARGEST_COPIES = 1 << 14, 1 << 24
 """Of an array that threads accumulate into; and the elements of all its copies together."""
 ATOMIC_COPIES = 64
-PLENTY = 1 << 15
-"""Iterations that fill a device without teams."""
-USUAL_ROW = 16
-
-
-@dataclass(frozen=True)
-class Extent:
-    low: Poly
-    length: Poly
 
 
 @dataclass
 class Launcher:
     names: Names
-    choices: Choices
-    extent_of: Callable[[Array], Extent]
+    shaper: Shaper
     buffers: list[Buffer] = field(default_factory=list)
     sizes: list[Let] = field(default_factory=list)
-    steps: list[tuple[str, Loop]] = field(default_factory=list)
-    """What `explain` says of each nest."""
 
     def launched(self, nest: Loop) -> Block:
         """Whatever in the result is not a launch is for one team to run."""
@@ -75,7 +57,7 @@ class Launcher:
                 nest, before, after = copies.nest, before + copies.clearing, after + copies.merging
                 if copies.threads:
                     most_threads = extremum("min", most_threads or copies.threads, copies.threads)
-        body, grid = self._shaped(nest, is_plain=not after, most=MOST_SUMMING_GROUPS if parts else MOST_GROUPS)
+        body, grid = self.shaper.shaped(nest, is_plain=not after, most=MOST_SUMMING_GROUPS if parts else MOST_GROUPS)
         if most_threads:
             grid = Call("lw_narrowed", (grid, index(most_threads)), GRID)
         if not parts:
@@ -87,51 +69,6 @@ class Launcher:
         body = (Scope((*starts, *body, *stores), tuple(each.own.array for each in parts)),)
         lets = Let(named, grid), Let(groups, Call("lw_groups_in", (named,), LONG))
         return (*before, *lets, Launch(body, named), *after, *(finish for _, finish in sums))
-
-    def _shaped(self, nest: Loop, is_plain: bool, most: int) -> tuple[Block, Expr]:
-        nest = _with_body(nest, lambda body: with_elements_in_scalars(body, self.names) if is_plain else body)
-        group = self.choices.group
-        if teams := team_loops((nest,)):
-            self.steps += [(f"group({group}) does not apply: the teams decide the shape", nest)] * bool(group)
-            length, y, z = self._length(nest, teams), length_along(1, nest), length_along(2, nest)
-            return (If((nest,), IS_ALONE, for_team((nest,), self.names)),), Call(
-                "lw_teams", (length, index(y), index(z), index(most)), GRID
-            )
-        may_tile = is_plain and self.choices.tiles and self.choices.registers and not nest.strategy.reduced
-        if may_tile and self.choices.local and (tiled := in_shared_tiles(nest, self.names)):
-            self.steps.append(("each group keeps tiles of the operands in local memory", nest))
-            self.steps += [(f"group({group}) does not apply: the tiles decide the shape", nest)] * bool(group)
-            (threads,) = tiled[0].blocks[0]
-            assert isinstance(threads, Loop)
-            return tiled, Call("lw_tiles", tuple(index(length_along(axis, threads)) for axis in range(3)), GRID)
-        if is_plain and self.choices.registers:
-            nest = jammed(nest, self.names)
-        counts = (index(length_along(axis, nest)) for axis in range(3))
-        if group:
-            self.steps.append((f"a group has {group} threads", nest))
-            return (nest,), Call("lw_spread_in", (index(group), *counts, index(most)), GRID)
-        return (nest,), Call("lw_spread", (*counts, index(most)), GRID)
-
-    def _length(self, nest: Loop, teams: list[Loop]) -> Expr:
-        """Of a typical loop that a team shares. Where neighbours coalesce better without one, a team has one thread."""
-        loop, around = teams[0], loops_around(teams[0], nest)
-        moving = [each for each in accesses(loop.body) if loop.counter in each.symbols and not each.array.temporary]
-        if loop.lower.reads or loop.upper.reads:
-            stream = next((each for each in moving if each.offset.slope(loop.counter) == ONE), None)
-            if stream is None:
-                return index(USUAL_ROW)
-            rows = extremum("max", length_along(1, nest) * length_along(2, nest), ONE)
-            return Call("lw_quotient", (index(self.extent_of(stream.array).length), index(rows)), LONG)
-        length = usual_length(loop, nest)
-        if length.reads:
-            return index(USUAL_ROW)
-        row = next(each for each in reversed(around) if each.strategy.kind == "grid")
-        along, across = (sum(movement(each, it.counter) == Movement.FAR for each in moving) for it in (loop, row))
-        return (
-            select(holds(length_along(1, nest), ">=", PLENTY), index(1), index(length))
-            if across < along
-            else index(length)
-        )
 
     # Sums into fixed elements: each group leaves one part, and one team then adds those.
 
@@ -153,7 +90,7 @@ class Launcher:
         stores = [each for each in assignments((nest,)) if each.target.array == array and reducer_of(each)]
         if not stores:
             return None
-        reducer, extent = reducer_of(stores[0]), self.extent_of(stores[0].target.array)
+        reducer, extent = reducer_of(stores[0]), self.shaper.extent_of(stores[0].target.array)
         assert reducer
         is_atomic = reducer.op == "+" and array.type.kind == "int" and array.type.size >= 4
         fitting = Call("lw_quotient", (index(LARGEST_COPIES), index(extremum("max", extent.length, ONE))), LONG)
@@ -222,15 +159,3 @@ def _also_reducing(nest: Loop, parts: list[Part]) -> Loop:
         return (node,)
 
     return replace(nest, body=transformed(nest.body, widened))
-
-
-def _with_body(nest: Loop, change: Callable[[Block], Block]) -> Loop:
-    """With the body of each innermost shared loop changed."""
-
-    def changed(node: Node) -> Block:
-        is_last = isinstance(node, Loop) and node.strategy.kind == "grid" and not shared_loops(node.body)
-        return (node.with_blocks(change) if is_last else node,)
-
-    (result,) = transformed((nest,), changed)
-    assert isinstance(result, Loop)
-    return result

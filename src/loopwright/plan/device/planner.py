@@ -20,10 +20,12 @@ from loopwright.ir.types import LONG
 from loopwright.options import Choices
 from loopwright.plan.device.abilities import floating_types, require_abilities, require_same_subscripts
 from loopwright.plan.device.costs import cost_of
-from loopwright.plan.device.launches import Extent, Launcher
+from loopwright.plan.device.launches import Launcher
 from loopwright.plan.device.offload import Offload
 from loopwright.plan.device.rows import evenly_spaced, with_even_rows
 from loopwright.plan.device.scheduler import DeviceScheduler
+from loopwright.plan.device.shapes import Shaper
+from loopwright.plan.device.shared import Extent
 from loopwright.plan.device.tasks import tasks_of
 from loopwright.plan.device.transfers import mirrors_of, used_on_host, with_transfers
 from loopwright.plan.entry import Entry
@@ -83,12 +85,12 @@ class _Planner:
             assert EXITS.base
             block, buffers = (Assign(HAS_LEFT, FALSE), *block), [*buffers, Buffer(EXITS.base, (Poly.of(4),))]
         buffers += stored.buffers
-        extent_of = cache(lambda array: _extent(array, guard, buffers, launcher))
-        launcher: Launcher = Launcher(self._names, self._choices, extent_of)
+        shaper = Shaper(self._names, self._choices, cache(lambda it: _extent(it, guard, buffers, launcher)))
+        launcher: Launcher = Launcher(self._names, shaper)
         tables = {each.array for each in guard.footprints if each.rows}
         tasks = tasks_of(block, launcher, lambda node: not speculates and tables.isdisjoint(arrays(accesses((node,)))))
         buffers += launcher.buffers
-        for step, launched in launcher.steps:
+        for step, launched in shaper.steps:
             scheduler.gains.note(step, nest.only(_holding(launched, units)))
         scheduler.gains.loops = {each.counter: each.span for each in loops(body)}
         return Offload(
@@ -124,7 +126,6 @@ def _holding(launched: Loop, units: Sequence[Statement]) -> Sequence[Statement]:
 
 
 def _extent(array: Array, guard: Guard, buffers: Sequence[Buffer], launcher: Launcher) -> Extent:
-    """The elements that an array has on the device."""
     if buffer := next((each for each in buffers if each.base == array.base), None):
         return Extent(ZERO, prod(buffer.lengths[:-1], start=ONE))
     footprint = next(each for each in guard.footprints if each.array == array)

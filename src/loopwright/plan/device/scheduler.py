@@ -10,8 +10,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from math import prod
 
-from loopwright.ir.expr import Symbol
+from loopwright.ir.expr import Access, Symbol
 from loopwright.ir.statement import Statement
 from loopwright.ir.tree import Node, Strategy
 from loopwright.options import Choices
@@ -20,7 +21,7 @@ from loopwright.plan.device.teams import shared_loop
 from loopwright.plan.device.wavefronts import wavefront_of
 from loopwright.plan.distribution import distribute
 from loopwright.plan.gains import Gains
-from loopwright.plan.locality import accesses_of, is_short, traffic
+from loopwright.plan.locality import Movement, accesses_of, constant_trips, is_short, movement, traffic
 from loopwright.plan.nest import Nest
 from loopwright.plan.recognition import Recogniser
 from loopwright.plan.repository import Implementation
@@ -29,6 +30,7 @@ from loopwright.polyhedra.schedule import Band, Leaf, Library, Schedule, in_orde
 
 _ROUTINES = re.compile("lw_[sdcz](gemm|trsm|substitute|trmm|potrf|getrf|eliminate)")
 """Those of `device_routines.h`. Generated code does the others as fast, and fuses them with their neighbours."""
+LONGEST_WINDOW = 1024
 
 
 class DeviceScheduler:
@@ -38,7 +40,7 @@ class DeviceScheduler:
         """What to run for the statements whose own loop a team shares."""
         self._statements, self._may_regroup = everything.statements, may_regroup
         self._recogniser = Recogniser(domains, self.gains, may_regroup, choices.library)
-        self._may_reorder = choices.reorder
+        self._may_reorder, self._wants_local_memory = choices.reorder, choices.local is True
 
     def schedule(self, nest: Nest) -> Schedule:
         return in_order([self._part(part) for part in self._parts(nest)])
@@ -90,10 +92,22 @@ class DeviceScheduler:
         """`nest` is what one team would run."""
         if any(map(self._shared_loop, nest.heavy)):
             return True
-        if not all(_has_lanes(nest, each) for each in nest.heavy):
+        if not all(_has_lanes(nest, each) for each in nest.heavy) or self._reads_windows(nest, grid):
             return False
         # One loop is seldom long enough to fill a device.
         return len(grid.loops) == 1 or any(_streams_inside(each, grid) for each in nest.heavy)
+
+    def _reads_windows(self, nest: Nest, grid: Grid) -> bool:
+        """Whether neighbouring iterations read short stretches that overlap, so that threads coalesce as they are."""
+        trips = {each: [constant_trips(each, it) or 0 for it in nest.loops_of(each)] for each in nest.statements}
+        if not all(0 < prod(trips[each]) <= LONGEST_WINDOW for each in nest.heavy):
+            return False
+        return self._wants_local_memory or any(
+            _overlaps(access, grid.loops[-1], counter, count)
+            for each in nest.statements
+            for counter, count in zip(nest.loops_of(each), trips[each], strict=True)
+            for access in accesses_of([each])
+        )
 
     def _shared_loop(self, statement: Statement) -> Node | None:
         others = [each.node for each in self._statements if each is not statement]
@@ -126,6 +140,15 @@ def _has_lanes(nest: Nest, statement: Statement) -> bool:
         return False
     line = _inside(nest.only(each for each in nest.statements if loops[-1] in each.counters), loops[:-1])
     return _lanes(line, loops[-1]) is not None
+
+
+def _overlaps(access: Access, shared: Symbol, inner: Symbol, trips: int) -> bool:
+    if access.array.temporary or not {shared, inner} <= access.symbols:
+        return False
+    step, pitch = (access.offset.slope(each) for each in (shared, inner))
+    if step is None or pitch is None:  # It clamps.
+        return movement(access, shared) < Movement.FAR
+    return any(step == pitch * n for n in range(1 - trips, trips))
 
 
 def _streams_inside(statement: Statement, grid: Grid) -> bool:

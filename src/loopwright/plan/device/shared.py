@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from loopwright.ir.build import extremum, floor_div
 from loopwright.ir.expr import ONE, Poly
 from loopwright.ir.rewrite import substituted
 from loopwright.ir.tree import Block, Loop, loops, writes
+
+
+class Extent(NamedTuple):
+    """The elements that an array has on the device."""
+
+    low: Poly
+    length: Poly
 
 
 def shared_loops(block: Block) -> list[Loop]:

@@ -39,7 +39,7 @@ from loopwright.plan.device.jamming import AT_ONCE, Strip, can_jam, private_copy
 from loopwright.plan.locality import movement
 
 SIDE = 16
-"""Of a group, as in `lw_tiles`; and the length of a chunk."""
+"""Of a group; and the length of a chunk."""
 ROW = SIDE * AT_ONCE + 1
 """Of a tile in shared memory. It is odd, so that a column lies in different banks."""
 MOST_BYTES = 32 * 1024
