@@ -7,7 +7,7 @@ import harness
 import pytest
 
 from loopwright.optimiser.findings import Translation
-from loopwright.optimiser.holds.placement import STAYS
+from loopwright.optimiser.holds.placement import STAYS, STREAMS
 from loopwright.optimiser.translate import translate
 from loopwright.options import Options
 
@@ -135,3 +135,62 @@ def test_other_builds_have_no_holds(options: Options, tmp_path: Path) -> None:
 
     assert translation.kernels
     assert b"lw_pause" not in translation.source
+
+
+STREAM = """
+void poke(double *);
+static void frames(int n, double *v) {
+    %s
+    for (int t = 0; t < n; t++) { for (int i = 0; i < n; i++) v[t * n + i] *= 0.5; %s }
+}
+void twice(int n, double *v) { for (int k = 0; k < 2; k++) frames(n, v); }
+"""
+
+
+def streamed(folder, pragma, use="", options=DEVICE):
+    return translate(harness.write(folder, STREAM % (pragma, use), "stream.c"), [], ["gcc"], "c", options)
+
+
+def test_no_kernel_swallows_a_stream(tmp_path):
+    stream, nest, caller = streamed(tmp_path, "#pragma loopwright stream").findings
+
+    assert (stream.code, stream.steps, nest.status, caller.code) == ("stream", (STAYS, STREAMS), "optimized", "stream")
+
+
+def test_a_stream_means_nothing_to_the_cpu(tmp_path):
+    translation = streamed(tmp_path, "#pragma loopwright stream", options=Options(strict=True))
+
+    assert translation.findings[0].status == "optimized"
+    assert b"LW_STREAM" not in translation.source
+
+
+def test_a_stream_that_cannot_be_held_says_why(tmp_path):
+    (step,) = streamed(tmp_path, "#pragma loopwright stream", "poke(v);").findings[0].steps
+
+    assert "copied in every iteration" in step
+
+
+@pytest.mark.parametrize(
+    ("pragma", "mistake"),
+    [("stream(on)", "`stream` takes no value"), ("stream\nv[0] = 1;", "`stream` must stand directly before a loop")],
+)
+def test_a_misplaced_stream_is_named(pragma, mistake, tmp_path):
+    (warning,) = streamed(tmp_path, f"#pragma loopwright {pragma}").warnings
+
+    assert mistake in warning
+
+
+@pytest.mark.parametrize(("between", "is_held"), [("", True), ("clock();", False), ("*v = *w;", False)])
+def test_a_hold_covers_a_block_that_is_freed_right_after_its_kernel(between, is_held, tmp_path):
+    text = f"""#include <stdlib.h>
+    #include <time.h>
+    void run(int n, double *v) {{
+        double *w = malloc(8 * n);
+        for (int i = 0; i < n; i++) w[i] = v[i] * v[i];
+        {between}
+        free(w);
+    }}"""
+
+    translation = translate(harness.write(tmp_path, text, "block.c"), [], ["gcc"], "c", DEVICE)
+
+    assert (b"lw_free(w)" in translation.source) == is_held

@@ -15,6 +15,7 @@ from loopwright.source import syntax as s
 from loopwright.source.unit import Instruction
 
 _WORDS: Mapping[str, bool] = {"on": True, "off": False}
+_STREAM = "stream"
 _ON_DEVICES = ("device", "group", "local")
 
 
@@ -25,6 +26,8 @@ class _Say:
     origin: str
     changes: Mapping[str, Any]
     mistake: str | None = None
+    is_stream: bool = False
+    """Unlike the choices, this is said of one loop, and not of those inside it."""
 
 
 class Chooser:
@@ -32,6 +35,7 @@ class Chooser:
         self._unit, self._options = unit, options
         self._says: dict[s.Function, dict[s.Loop, list[_Say]]] = {}
         self._numbers: dict[s.Loop, int] = {}
+        self._streams: set[s.Loop] = set()
 
     def number(self, function: s.Function, loop: s.Loop) -> int:
         self._loops_of(function)
@@ -39,6 +43,11 @@ class Chooser:
 
     def of_loop(self, function: s.Function, loop: s.Loop) -> Choices:
         return self._applied(Choices(), self._loops_of(function)[loop])
+
+    def is_stream(self, function: s.Function, loop: s.Loop) -> bool:
+        """Whether its iterations are frames that pass through a device."""
+        self._loops_of(function)
+        return self._options.target != "cpu" and loop in self._streams
 
     def of_region(self, function: s.Function, statements: Sequence[s.Stmt]) -> Choices:
         """The loops inside can only take freedoms away. Raises `Declined` if the region must be cut or left."""
@@ -53,6 +62,7 @@ class Chooser:
             inside = {it: self.of_loop(function, it) for loop in outer for it in s.walk(loop) if is_loop(it)}
             for inner, own in inside.items():
                 self._require_on(says[inner], own, inner.span)
+                self._require_no_stream(function, inner, is_outer=inner in outer)
                 chosen = _both(chosen, own)
             for inner, own in inside.items():
                 _require_same_on_devices(inner, own, chosen)
@@ -67,6 +77,7 @@ class Chooser:
             for inner, says in self._loops_of(helper).items():
                 new = [each for each in says if each not in heard]
                 self._require_on(new, own := self._applied(chosen, new), inner.span)
+                self._require_no_stream(helper, inner, is_outer=False)
                 result = _both(result, own)
                 _require_same_on_devices(inner, own, result)
         return result
@@ -94,6 +105,11 @@ class Chooser:
             cause = f", because {last.mistake}" if last.mistake else ""
             raise Declined("switched-off", inner, f"{subject} is switched off by {last.origin}{cause}")
 
+    def _require_no_stream(self, function: s.Function, loop: s.Loop, is_outer: bool) -> None:
+        if self.is_stream(function, loop):
+            subject = "it is" if is_outer else "it holds"
+            raise Declined("stream", loop.span, f"{subject} a stream, whose frames go to the device one at a time")
+
     def _loops_of(self, function: s.Function) -> dict[s.Loop, list[_Say]]:
         """For each loop, what bears on it, the last word last."""
         if function not in self._says:
@@ -106,7 +122,11 @@ class Chooser:
                 for loop in _selected(rule, function, loops):
                     says[loop].append(_Say(rule.origin or "a rule", rule.changes))
             for instruction in self._unit.instructions(function) if loops else ():
-                say = _heard(instruction)
+                say, subject = _heard(instruction), _subject(instruction, nodes)
+                if say.is_stream and subject:
+                    self._streams.add(subject)
+                elif say.is_stream:
+                    say = _Say(say.origin, {"optimize": False}, f"`{_STREAM}` must stand directly before a loop")
                 for loop in _reached(instruction, nodes):
                     says[loop].append(say)
         return self._says[function]
@@ -146,21 +166,37 @@ def _selected(rule: Rule, function: s.Function, loops: Sequence[s.Loop]) -> Iter
 def _reached(instruction: Instruction, nodes: Sequence[s.Expr | s.Stmt]) -> Iterator[s.Loop]:
     """The loop after it, or else all up to the end of its braces or of its file."""
     at, reach = instruction.place, nodes[0].span
-    if at.start > reach.start:
-        here = [node for node in nodes if isinstance(node, s.Stmt) and node.span.path == at.path]
-        around = [node for node in here if node.span.start < at.start < node.span.end][-1]
-        later = (node for node in here if at.start <= node.span.start < node.span.end <= around.span.end)
-        following = min(later, key=lambda node: node.span.start, default=None)
-        reach = following.span if isinstance(following, s.Loop) else replace(around.span, start=at.start)
+    if subject := _subject(instruction, nodes):
+        reach = subject.span
+    elif at.start > reach.start:
+        reach = replace(_around(at, nodes).span, start=at.start)
     for node in nodes:
         if is_loop(node) and node.span.path == reach.path and reach.start <= node.span.start < reach.end:
             yield node
+
+
+def _subject(instruction: Instruction, nodes: Sequence[s.Expr | s.Stmt]) -> s.Loop | None:
+    """The loop that it stands directly before."""
+    at = instruction.place
+    if at.start <= nodes[0].span.start:
+        return None
+    end = _around(at, nodes).span.end
+    here = (node for node in nodes if isinstance(node, s.Stmt) and node.span.path == at.path)
+    later = (node for node in here if at.start <= node.span.start < node.span.end <= end)
+    following = min(later, key=lambda node: node.span.start, default=None)
+    return following if isinstance(following, s.Loop) else None
+
+
+def _around(at: s.Span, nodes: Sequence[s.Expr | s.Stmt]) -> s.Stmt:
+    here = (node for node in nodes if isinstance(node, s.Stmt) and node.span.path == at.path)
+    return [node for node in here if node.span.start < at.start < node.span.end][-1]
 
 
 def _heard(instruction: Instruction) -> _Say:
     """A pragma that cannot be understood may have been meant to switch its loops off."""
     origin = f"the pragma at {instruction.place.path}:{instruction.place.line}"
     changes: dict[str, Any] = {}
+    is_stream = False
     words = [word for word in instruction.words if word != ","]
     mistake = None if words else "it needs `on`, `off` or an option such as `fp(strict)`"
     while words and not mistake:
@@ -170,7 +206,10 @@ def _heard(instruction: Instruction) -> _Say:
                 mistake = mistake_in(key, changes[key], switch="on or off")
             case [word, *words] if word in _WORDS:
                 changes["optimize"] = _WORDS[word]
+            case [word, *words] if word == _STREAM:
+                is_stream = True
+                mistake = f"`{_STREAM}` takes no value" if words[:1] == ["("] else None
             case [word, *words]:
                 in_brackets = f"`{word}` takes its value in brackets, as in `threads(off)`"
-                mistake = in_brackets if word in CHOICES else unknown(word, [*_WORDS, *CHOICES])
-    return _Say(origin, {"optimize": False} if mistake else changes, mistake)
+                mistake = in_brackets if word in CHOICES else unknown(word, [*_WORDS, _STREAM, *CHOICES])
+    return _Say(origin, {"optimize": False} if mistake else changes, mistake, is_stream and not mistake)

@@ -82,6 +82,13 @@ void lw_insist(void) LW_SYMBOL(insist);
  * The host holds an address on the device as a `char *`, to which it may add any offset, but which it cannot follow.
  */
 
+/* Memory for the program that a device copies from and to directly. It is aligned to 64 bytes and not cleared, or null.
+ * The device is that of the latest lw_expect, so a program with device code need not name its target; this starts it.
+ * Where there is none, or it has no room, the memory is ordinary. A forked child must not use it. */
+void *lw_pinned(long bytes) LW_SYMBOL(pinned);
+/* Frees such a block, or nothing if it is null. No hold may be keeping any of it. */
+void lw_unpin(void *block) LW_SYMBOL(unpin);
+
 #define LW_MOST_AXES 4
 
 /* One of the program's arrays. Those of a kernel may overlap, and then they do so on the device too. */
@@ -119,7 +126,8 @@ void lw_upload(lw_array *array) LW_SYMBOL(upload);     /* after the host has wri
 /* Plain copies, after which the host's bytes are free to use. After an error, reading gives zeros. */
 void lw_read(void *host, const char *device, long bytes) LW_SYMBOL(read);
 void lw_write(char *device, const void *host, long bytes) LW_SYMBOL(write);
-int lw_has_failed(void) LW_SYMBOL(has_failed); /* statements on the host must then be skipped */
+/* Asked before each stretch of statements on the host, which are then skipped, or else have the memory to themselves. */
+int lw_has_failed(void) LW_SYMBOL(has_failed);
 
 #define LW_FETCH(type, address) ({ type lw_value; lw_read(&lw_value, (const char *)(address), sizeof lw_value); lw_value; })
 

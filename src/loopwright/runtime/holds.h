@@ -12,8 +12,12 @@
 extern int lw_holds LW_HOLDS_SYMBOL(holds);
 extern int lw_held LW_HOLDS_SYMBOL(held);
 
-/* Both return the state before, for lw_restore. They nest in any order. */
+/* Holds and pauses return the state before, for lw_restore. They nest in any order. */
 int lw_hold(void) LW_HOLDS_SYMBOL(hold);
+/* A hold around a loop over frames, each of which starts with lw_next_frame. Copies then run beside the kernels, and
+ * the arrays that went up in the loop leave the device again once a whole frame has not used them. */
+int lw_stream(void) LW_HOLDS_SYMBOL(stream);
+void lw_next_frame(void) LW_HOLDS_SYMBOL(next_frame);
 /* The program's memory becomes current, and kernels keep it so. If the host `may_write`, the copies are dropped. */
 int lw_pause(int lw_may_write) LW_HOLDS_SYMBOL(pause);
 /* A state is never 0. Leaving the outermost hold brings everything back. */

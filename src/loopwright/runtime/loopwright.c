@@ -55,6 +55,7 @@
 #include "device/staging.c"
 #include "device/pages.c"
 #include "device/startup.c"
+#include "device/pinned.c"
 #include "device/launches.c"
 #include "device/writes.c"
 #include "device/mirrors.c"
@@ -63,4 +64,5 @@
 #include "device/choice.c"
 #include "device/offload.c"
 #include "device/holds.c"
+#include "device/streams.c"
 #include "device/routines/routines.c"

@@ -7,6 +7,7 @@ typedef struct { const volatile void *lw_first; unsigned long lw_bytes; } lw_obj
 
 LW_IN_PLACE int lw_in_hold(void) { return (int)__builtin_expect(lw_holds != 0, 0); }
 LW_IN_PLACE int lw_pause_any(int lw_may_write) { return lw_in_hold() ? lw_pause(lw_may_write) : 0; }
+LW_IN_PLACE void lw_frame(void) { if (lw_held) lw_next_frame(); }
 LW_IN_PLACE int lw_leave(int *lw_state)
 {
     if (*lw_state) lw_restore(*lw_state);
@@ -44,6 +45,7 @@ LW_IN_PLACE void lw_free(void *lw_block)
 }
 
 #define LW_HOLD(lw_name) int lw_name LW_UNTIL(lw_leave) = lw_hold()
+#define LW_STREAM(lw_name) int lw_name LW_UNTIL(lw_leave) = lw_stream()
 #define LW_PAUSE(lw_name, lw_may_write) int lw_name LW_UNTIL(lw_leave) = lw_pause_any(lw_may_write)
 #define LW_LEAVE(lw_name) int lw_name##_left __attribute__((__unused__)) = lw_leave(&lw_name)
 #define LW_USE(lw_name, lw_first, lw_bytes, lw_may_write) \

@@ -69,6 +69,15 @@ def held_in_part(span: Span, line_break: str, last: Span, is_declaration: bool) 
     return held(span, line_break), Wrap(replace(span, end=last.end), "", leave, Layer.RELEASE)
 
 
+def streamed(span: Span, line_break: str) -> Wrap:
+    return Wrap(span, f"{{ LW_STREAM(lw_stream_{span.start}); {line_break}", " }", Layer.STATEMENT)
+
+
+def frame(body: Span, line_break: str) -> Wrap:
+    """One frame ends where the next starts, which no `continue` can skip."""
+    return Wrap(body, f"{{ lw_frame(); {line_break}", " }", Layer.BODY)
+
+
 def paused(span: Span, line_break: str, writes: bool, is_declaration: bool = False) -> Wrap:
     """Braces would hide what a declaration declares."""
     name = f"lw_{'writing' if writes else 'reading'}_{span.start}"

@@ -348,6 +348,110 @@ CASE(choices) {
     lw_restore(state);
 }
 
+/* ---- Streams ---- */
+
+#define PLANE 40000L
+
+/* In pinned memory if PINNED is set. */
+static double *frames_of_numbers(long count) {
+    double *plain = numbers(count);
+    if (!setting("PINNED", 0)) return plain;
+    double *pinned = memcpy(lw_pinned(count * 8), plain, (size_t)count * 8);
+    EXPECT((unsigned long)pinned % 64 == 0);
+    free(plain);
+    return pinned;
+}
+
+static void free_frames(double *frames) { setting("PINNED", 0) ? lw_unpin(frames) : free(frames); }
+
+/* Each frame of `in` goes through a temporary to `out`, reading WINDOW frames at once. */
+CASE(frames) {
+    long count = setting("FRAMES", 20), window = setting("WINDOW", 1) * PLANE;
+    double *in = frames_of_numbers(count * PLANE + window), *out = frames_of_numbers(count * PLANE);
+    int outer = lw_hold();
+    double *between = malloc((size_t)window * 8);
+    lw_allocated(between, (size_t)window * 8);
+    int state = lw_stream();
+    for (long t = 0; t < count; t++) {
+        lw_next_frame();
+        EXPECT(scale(vectors(between, in + t * PLANE, window)));
+        EXPECT(scale(vectors(out + t * PLANE, between + window - PLANE, PLANE)));
+    }
+    lw_restore(state);
+    lw_freeing(between), free(between);
+    lw_restore(outer);
+    for (long i = 0; i < count * PLANE; i++) EXPECT(out[i] == 4 * in[i + window - PLANE]);
+    free_frames(in), free_frames(out);
+}
+
+/* The host overwrites each frame as soon as its kernel is queued, and kernels read results that are LAG frames old. */
+CASE(frames_that_are_used_again) {
+    long count = 14, lag = setting("LAG", 3);
+    double *in = frames_of_numbers(count * PLANE), *out = frames_of_numbers(count * PLANE);
+    double *expected = copy_of(out, count * PLANE);
+    int state = lw_stream();
+    for (long t = lag; t < count; t++) {
+        lw_next_frame();
+        scaling adding = vectors(expected + t * PLANE, expected + (t - lag) * PLANE, PLANE);
+        adding.adds = 1;
+        scale_on_host(vectors(adding.to, in + t * PLANE, PLANE)), scale_on_host(adding);
+        adding.to = out + t * PLANE, adding.from = out + (t - lag) * PLANE;
+        EXPECT(scale(vectors(adding.to, in + t * PLANE, PLANE)) && scale(adding));
+        lw_touch(in + t * PLANE + 5, 8, 1);
+        in[t * PLANE + 5] = 1e6;
+    }
+    lw_restore(state);
+    EXPECT(are_same(out, expected, count * PLANE));
+}
+
+static void overwrite_target(lw_array *arrays) {
+    if (!lw_has_failed()) *(double *)arrays[0].base = 1e6;
+}
+
+CASE(a_statement_on_the_host_waits_for_pinned_memory) {
+    double *v = frames_of_numbers(PLANE), first = v[0];
+    scaling job = vectors(v, v, PLANE);
+    job.meanwhile = overwrite_target;
+    EXPECT(scale(job) && v[0] == 2 * first);
+}
+
+CASE(many_temporaries) {
+    double *blocks[64], *in = numbers(PLANE), *out = numbers(PLANE), *last = in;
+    int state = lw_hold();
+    for (int n = 0; n < 64; n++) lw_allocated(blocks[n] = malloc(PLANE * 8), PLANE * 8);
+    for (int n = 0; n < 64; last = blocks[n++]) EXPECT(scale(vectors(blocks[n], last, PLANE)));
+    EXPECT(scale(vectors(out, last, PLANE)));
+    for (int n = 0; n < 64; n++) lw_freeing(blocks[n]), free(blocks[n]);
+    lw_restore(state);
+    EXPECT(out[7] == in[7] * 0x1p65);
+}
+
+/* The last frame's bounds reach into a page that was there when the stream began. */
+CASE(a_stream_that_overshoots) {
+    long count = 8, plane = 8 * 512;
+    double *in = pages(8 * count + 1), *out = numbers(count * plane + 512);
+    int state = lw_stream();
+    for (long t = 0; t < count; t++) {
+        scaling job = vectors(out + t * plane, in + t * plane, plane);
+        job.slack = 512;
+        if (t == count - 1) munmap(in + count * plane, 4096);
+        lw_next_frame();
+        EXPECT(scale(job) == (t < count - 1));
+    }
+    lw_restore(state);
+}
+
+/* Prints where one frame of this much WORK runs, once the device has started. */
+CASE(overlap_counts) {
+    double *in = frames_of_numbers(PLANE), *out = frames_of_numbers(PLANE);
+    offer.cost.work = 1e13;
+    EXPECT(scale(vectors(out, in, PLANE)));
+    offer.cost.work = (double)setting("WORK", 0);
+    int state = setting("STREAMS", 0) ? lw_stream() : lw_pause(1);
+    putchar(scale(vectors(out, in, PLANE)) ? 'd' : 'c');
+    lw_restore(state);
+}
+
 /* ---- A random program of kernels, uses by the host and holds, against the same on the host alone ---- */
 
 static scaling random_scaling(double *memory, long size) {
@@ -411,12 +515,37 @@ CASE(random_programs) {
     offer.cost.work = 1e13;
     for (long round = 0; round < setting("ROUNDS", 60); round++) {
         long size = round % 20 == 7 ? 2000000 : round % 2 ? 3000 : 40000;
-        double *real = numbers(size), *model = copy_of(real, size);
+        double *real = frames_of_numbers(size), *model = copy_of(real, size);
         int state = round % 5 ? lw_hold() : lw_pause(1);
         for (int step = 0; step < 40; step++) random_step(real, model, size);
         lw_restore(state);
         EXPECT(are_same(real, model, size) && !lw_held && !lw_holds);
-        free(real), free(model);
+        free_frames(real), free(model);
+    }
+}
+
+/* Most steps stay near a frame that moves on. */
+CASE(random_streams) {
+    offer.cost.work = 1e13;
+    for (long round = 0; round < setting("ROUNDS", 12); round++) {
+        long plane = round % 2 ? 1200 : 9000, size = 40 * plane;
+        double *real = frames_of_numbers(size), *model = copy_of(real, size);
+        int state = lw_stream();
+        for (long t = 0; t < 19; t++) {
+            lw_next_frame();
+            scaling job = vectors(model + (20 + t) * plane, model + t * plane, plane + !pick(4) * pick(plane));
+            job.fills = !has_negative_source(job);
+            scale_on_host(job);
+            job.to += real - model, job.from += real - model;
+            scale(job);
+            while (!pick(2)) {
+                long first = (20 * pick(2) + lw_max(t - pick(6), 0)) * plane;
+                random_step(real + first, model + first, 2 * plane);
+            }
+        }
+        lw_restore(state);
+        EXPECT(are_same(real, model, size) && !lw_held && !lw_holds);
+        free_frames(real), free(model);
     }
 }
 

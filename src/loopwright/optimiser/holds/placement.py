@@ -1,12 +1,13 @@
-"""Chooses the holds: the outermost loops that run kernels, and runs of statements that run several."""
+"""Chooses the holds: streams, the outermost loops that run kernels, and runs of statements that run several."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from loopwright.optimiser.account import place_of
+from loopwright.optimiser.choices import Chooser
 from loopwright.optimiser.findings import Translation
 from loopwright.optimiser.holds.calls import Calls
 from loopwright.optimiser.holds.statements import Statements, is_declaration
@@ -20,6 +21,7 @@ from loopwright.source.edits import Wrap
 from loopwright.targets import holding
 
 STAYS = "its arrays stay on the device from one kernel to the next"
+STREAMS = "its frames are copied while the kernels run, and leave the device when they are done"
 
 
 @dataclass
@@ -37,11 +39,12 @@ def with_holds(
     holds = Holds()
     untouched = frozenset(each.span for each in plain.findings if not each.choices.optimize)
     try:
-        calls = Calls(unit, replacements)
+        calls, chooser = Calls(unit, replacements), Chooser(unit, options)
         # A hold in a template would also be one for instantiations that nobody has looked at.
         for function in (each for each in calls.launching if not each.instantiation):
             statements = calls.statements(function)
-            Search(calls, statements, untouched, holds).visit(statements.scene.definition.body, is_held=False)
+            search = Search(calls, statements, chooser, untouched, holds)
+            search.visit(statements.scene.definition.body, is_held=False)
         wraps = calls.wraps_for(holds.usages)
     except Exception as error:
         if options.strict:
@@ -58,6 +61,7 @@ def with_holds(
 class Search:
     calls: Calls
     statements: Statements
+    chooser: Chooser
     untouched: frozenset[s.Span]
     """The loops that the user has turned off."""
     holds: Holds
@@ -68,14 +72,15 @@ class Search:
         is_held &= statement not in self.statements.paused
         if is_loop(statement):
             usage = self.statements.of(statement)
-            is_held = is_held or (self._is_worthwhile(usage) and self._hold([statement], usage))
-            self.holds.steps[statement.span] = _steps(usage, is_held and not usage.drops_copies)
+            streams = self._is_worthwhile(usage) and self._stream(statement, usage)
+            is_held = is_held or streams or (self._is_worthwhile(usage) and self._hold([statement], usage))
+            self.holds.steps[statement.span] = _steps(usage, is_held and not usage.drops_copies) + (STREAMS,) * streams
         children = [each for each in s.children(statement) if isinstance(each, s.Stmt)]
         in_runs: set[s.Stmt] = set()
         if not is_held and isinstance(statement, s.Block) and statement.scoped:
-            for run in self._runs(children):
-                usage = total(map(self.statements.of, run))
-                in_runs.update(run if len(usage.kernels) > 1 and self._hold(run, usage) else ())
+            for group in self._groups(children):
+                runs = (run for run in self._runs(group) if self._hold(run, total(map(self.statements.of, run))))
+                in_runs.update(next(runs, ()))
         for each in children:
             self.visit(each, is_held or each in in_runs)
 
@@ -93,18 +98,41 @@ class Search:
     def _is_worthwhile(usage: Usage) -> bool:
         return bool(usage.kernels) and not usage.gaps and not usage.drops_copies
 
-    def _runs(self, block: Sequence[s.Stmt]) -> Iterator[Sequence[s.Stmt]]:
-        """Each starts and ends with a statement that runs a kernel, and in between nothing has to drop the copies."""
+    def _groups(self, block: Sequence[s.Stmt]) -> Iterator[Sequence[s.Stmt]]:
+        """Neighbours among which nothing has to drop the copies."""
 
         def can_join(statement: s.Stmt) -> bool:
             usage = self.statements.of(statement)
             return not (usage.gaps or usage.drops_copies or statement.span in self.untouched)
 
-        for is_run, group in groupby(block, can_join):
-            run = list(group)
-            ends = [n for n, each in enumerate(run) if self.statements.of(each).kernels]
-            if is_run and len(ends) > 1:
-                yield run[ends[0] : ends[-1] + 1]
+        return (list(group) for joins, group in groupby(block, can_join) if joins)
+
+    def _runs(self, group: Sequence[s.Stmt]) -> Iterator[Sequence[s.Stmt]]:
+        """What a hold might cover, the best first. A block that is made and freed inside one need not come back."""
+        ends = [n for n, each in enumerate(group) if self.statements.of(each).kernels]
+        if not ends:
+            return
+        after = takewhile(lambda n: self._only_frees(group[n]), range(ends[-1] + 1, len(group)))
+        frees = [n for n in after if _library_calls(group[n])]
+        allocations = [n for n in range(ends[-1]) if _library_calls(group[n]) & {"malloc", "calloc"}]
+        if allocations and frees:
+            yield group[min(allocations[0], ends[0]) : frees[-1] + 1]
+        if len(ends) > 1:
+            yield group[ends[0] : ends[-1] + 1]
+
+    def _only_frees(self, statement: s.Stmt) -> bool:
+        """Or does nothing that could tell when the kernels end, as reading a clock does."""
+        usage, called = self.statements.of(statement), _library_calls(statement)
+        return not (usage.pauses or usage.callees) and (called == {"free"} or not (called or usage.touches))
+
+    def _stream(self, loop: s.Loop, usage: Usage) -> bool:
+        scene = self.statements.scene
+        if not self.chooser.is_stream(scene.function, loop):
+            return False
+        whole, body = scene.room(loop), scene.room(loop.body)
+        if whole and body:
+            self.holds.usages.append(usage + Usage((holding.streamed(*whole), holding.frame(*body))))
+        return bool(whole and body)
 
     def _hold(self, run: Sequence[s.Stmt], usage: Usage) -> bool:
         wraps = self._around(run[0], run[-1], declares=any(map(is_declaration, run)))
@@ -123,6 +151,10 @@ class Search:
             return ()
         scope = scene.room(first, block.statements[-1])
         return holding.held_in_part(*scope, last.span, is_declaration(last)) if scope else ()
+
+
+def _library_calls(statement: s.Stmt) -> set[str]:
+    return {each.function.name for each in s.walk(statement) if isinstance(each, s.Call) and each.function.system}
 
 
 def _steps(usage: Usage, stays: bool) -> tuple[str, ...]:

@@ -23,6 +23,7 @@
 
 #define COPY_RATE_FOR_A_THREAD 6e9
 #define COPY_RATE 22e9
+#define PINNED_RATE 50e9 /* in each direction */
 #define STARTUP_SECONDS 0.55 /* with the time that the driver takes at exit */
 #define LIBRARY_SECONDS 0.45
 #define PATIENCE 1.4       /* seconds that calls forgo together, where none repays start-up by itself */
@@ -38,6 +39,7 @@ static double smaller(double a, double b) { return a < b ? a : b; }
 
 typedef struct {
     double saving;    /* in seconds, if the data is already where it is needed */
+    double offloaded; /* the seconds of the device's kernels */
     double copy_rate;
 } estimate;
 
@@ -56,11 +58,11 @@ RARE static estimate estimate_call(const lw_offer *offer, const device *on, doub
     double offloaded = larger(work / DEVICE_WORK / speed, cost->traffic / DEVICE_TRAFFIC / size) +
                        cost->depth / DEVICE_DEPTH + cost->routine_work / DEVICE_ROUTINE_WORK / speed +
                        cost->launches * LAUNCH_SECONDS;
-    return (estimate){processor - offloaded, smaller(threads * COPY_RATE_FOR_A_THREAD, COPY_RATE)};
+    return (estimate){processor - offloaded, offloaded, smaller(threads * COPY_RATE_FOR_A_THREAD, COPY_RATE)};
 }
 
-RARE static copies copies_for(const lw_array *arrays, int count) {
-    copies needed = {0, 0, 0, 0};
+RARE static copies copies_for(const device *on, const lw_array *arrays, int count) {
+    copies needed = {0};
     for (const lw_array *array = arrays; array < arrays + count; array++) {
         const lw_rows *of = array->span.rows;
         addresses area = bounds_of(&array->span), written = of ? area : written_part(array);
@@ -72,8 +74,11 @@ RARE static copies copies_for(const lw_array *arrays, int count) {
             needed.down += array->span.written ? bytes : 0;
             continue;
         }
-        if (array->reads || !array->axes) needed.up += bytes - (double)held_bytes(area, 0);
-        needed.down += (double)(size_of(written) - held_bytes(written, 1));
+        double up = array->reads || !array->axes ? bytes - (double)held_bytes(area, 0) : 0;
+        double down = (double)(size_of(written) - held_bytes(written, 1));
+        needed.up += up;
+        needed.down += down;
+        if (is_pinned(on, area)) needed.pinned += up + down;
         needed.for_processor += (double)(held_bytes(area, 1) + held_bytes(written, 0));
     }
     return needed;
@@ -81,18 +86,28 @@ RARE static copies copies_for(const lw_array *arrays, int count) {
 
 static double copy_seconds(double bytes, estimate call) { return bytes ? WAIT_SECONDS + bytes / call.copy_rate : 0; }
 
+/* What copying adds to a call on the device. In a stream, the host's staging, each direction of the bus and the kernels
+ * all work at once, so only the slowest counts. */
+RARE static double transfer_seconds(copies needed, estimate call) {
+    double staging = (needed.up + needed.down - needed.pinned) / call.copy_rate;
+    if (holder.is_streaming)
+        return larger(larger(staging, larger(needed.up, needed.down) / PINNED_RATE) - call.offloaded, 0);
+    return needed.up + needed.down ? WAIT_SECONDS + staging + needed.pinned / PINNED_RATE : 0;
+}
+
 /* What the call gains on the device with every copy counted; `*gross` is without those to and from the device. */
 RARE static double net_saving(const lw_offer *offer, const device *on, copies needed, double *gross) {
     estimate call = estimate_call(offer, on, needed.all);
     *gross = call.saving + copy_seconds(needed.for_processor, call);
-    return *gross - copy_seconds(needed.up + needed.down, call);
+    return *gross - transfer_seconds(needed, call);
 }
 
 static int keeps_data(const lw_offer *offer) { return holder.state == HOLDING && !offer->site->checking; }
 
 static double startup_cost(const lw_offer *offer) {
     if (offer->site->checking) return 0;
-    return STARTUP_SECONDS + (offer->routines && offer->target == LW_CUDA ? LIBRARY_SECONDS : 0);
+    return !holder.has_started_device * STARTUP_SECONDS +
+           (offer->routines && offer->target == LW_CUDA ? LIBRARY_SECONDS : 0);
 }
 
 /* Why the call should stay on the CPU, or null. Only a call that stays is entered in the accounts. */

@@ -1,6 +1,6 @@
 /* The mirrors that a thread's hold keeps. They do not overlap, and each is current but for the host's touches. */
 
-#define MOST_HELD 128
+#define MOST_HELD 256
 #define LEAST_HELD 256             /* bytes: less may be a scalar, whose uses the host does not announce */
 #define LARGEST_TOUCH (256L << 10) /* that is copied by itself */
 
@@ -86,13 +86,45 @@ RARE static void keep_inspections(void) {
 
 RARE static void hold_mirror(mirror *copy) {
     copy->next = holder.mirrors;
+    copy->is_streamed = holder.is_streaming;
     holder.mirrors = copy;
     holder.device = running.device;
     holder.mirror_count++;
     ADD(lw_held, 1);
 }
 
+RARE static void await_departure(departure *awaited) {
+    if (!awaited->is_over) awaited->is_over = ASK(await, awaited->event);
+}
+
+/* A mirror that was leaving a stream stays after all. What was on its way down is stored. */
+RARE static void call_back(mirror *copy) {
+    if (!copy->departure) return;
+    if (has_writes(&copy->writes)) {
+        await_departure(copy->departure);
+        if (!copy->departure->is_over) stop_for_lost_results();
+        long started = nanoseconds();
+        if (copy->landing) move_in_parallel(unstage_boxes, &copy->writes, hull_of_writes(&copy->writes), copy->landing);
+        long elapsed = nanoseconds() - started;
+        copy->writer->copy_nanoseconds += elapsed;
+        if (!running.offer) copy->writer->nanoseconds += elapsed;
+        copy->writes = (writes){0};
+    }
+    copy->departure->mirrors--;
+    copy->departure = NULL;
+}
+
+/* Afterwards no copy from or to the program's memory is under way for it. */
+RARE static void settle(mirror *copy) {
+    if (!copy->departure && !copy->arriving) return;
+    enter_device(holder.device);
+    call_back(copy);
+    await_arrival(copy);
+    leave_device();
+}
+
 RARE static void discard_held(mirror **link) {
+    call_back(*link);
     note_change(*link, (*link)->area);
     free_mirror(link);
     holder.mirror_count--;
@@ -102,6 +134,10 @@ RARE static void discard_held(mirror **link) {
 /* Makes `area` current on the host. The trace charges the kernel that wrote it. */
 RARE static void bring_back(mirror *copy, addresses area) {
     if (!meet(area, hull_of_writes(&copy->writes))) return;
+    if (copy->departure) {
+        settle(copy);
+        return;
+    }
     enter_device(holder.device);
     tally *usual = running.tally;
     long started = nanoseconds();
@@ -127,6 +163,18 @@ RARE static void release_held(mirror **link) {
     leave_device();
 }
 
+/* Keeps only `kept` of it, which is not empty. */
+RARE static void trim_held(mirror *copy, addresses kept) {
+    if (covers(kept, copy->area)) return;
+    await_arrival(copy);
+    if (!covers(kept, hull_of_writes(&copy->writes))) bring_back(copy, copy->area);
+    note_change(copy, copy->area);
+    for (int n = 0; n < copy->touch_count; n++) copy->touches[n].area = common_part(kept, copy->touches[n].area);
+    copy->inspected = (addresses){0, 0};
+    copy->at = place_of(copy, kept.first);
+    copy->area = kept;
+}
+
 RARE static void bring_all_back(void) {
     KEEP_ERRNO;
     for (mirror *copy = holder.mirrors; copy; copy = copy->next) bring_back(copy, copy->area);
@@ -148,7 +196,7 @@ RARE static int touch_held(mirror **link, addresses area, int may_write) {
     KEEP_ERRNO;
     mirror *copy = *link;
     touch *same = NULL;
-    if (may_write) note_change(copy, area);
+    if (may_write) note_change(copy, area), settle(copy);
     for (touch *old = copy->touches; old < copy->touches + copy->touch_count; old++)
         if (covers(old->area, area)) {
             if (old->may_write || !may_write) return 1;

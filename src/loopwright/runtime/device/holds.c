@@ -4,6 +4,7 @@
  */
 
 #define LEAST_COPY_ON_DEVICE 4096
+#define STREAMING 8 /* added to HOLDING, in the states that callers keep */
 
 static int may_use_device(void) {
     if (process_objection()) return 0;
@@ -20,10 +21,12 @@ RARE static void end_hold(void) {
 }
 
 static int change_state(int state) {
-    int before = holder.state ? holder.state : OUTSIDE;
+    int before = (holder.state ? holder.state : OUTSIDE) | holder.is_streaming;
+    holder.is_streaming = state & STREAMING;
+    state &= ~STREAMING;
     if (state == OUTSIDE && (holder.mirrors || holder.inspections)) end_hold();
     if (state == LOOKING && holder.mirrors) bring_all_back();
-    if (state == OUTSIDE) holder.rent = 0;
+    if (state == OUTSIDE) holder.rent = 0, forget_mappings();
     holder.state = state;
     int is_counted = state != OUTSIDE && (holder.is_counted || may_use_device());
     if (is_counted != holder.is_counted) ADD(lw_holds, is_counted - holder.is_counted);
@@ -35,7 +38,14 @@ static int change_state(int state) {
 /* Code that runs in a pause was not prepared for the hold, and may have been reached by exit() or a jump. */
 PUBLIC int lw_hold(void) {
     if (holder.state != HOLDING && holder.mirrors) release_all_held();
-    return change_state(HOLDING);
+    return change_state(HOLDING | holder.is_streaming);
+}
+
+PUBLIC int lw_stream(void) {
+    int before = lw_hold();
+    holder.frames = holder.mapping_count = 0;
+    holder.is_streaming = STREAMING;
+    return before;
 }
 
 PUBLIC int lw_pause(int may_write) { return change_state(may_write || holder.state <= OUTSIDE ? OUTSIDE : LOOKING); }
@@ -118,6 +128,7 @@ RARE static void drop_mirrors_in(addresses block) {
 }
 
 PUBLIC void lw_freeing(void *block) {
+    forget_mappings();
     for (int n = 0; n < holder.block_count; n++) {
         if (holder.blocks[n].first != (uintptr_t)block) continue;
         if (holder.mirrors) drop_mirrors_in(holder.blocks[n]);

@@ -23,6 +23,13 @@ struct mirror {
     addresses inspected;
     touch touches[MOST_TOUCHES]; /* by the host, since its last kernel; these bytes are current on the host */
     int touch_count;
+    unsigned arriving;    /* a bit for each queue that may still be reading the program's pinned memory for it */
+    /* For streams: */
+    int is_streamed;      /* it was made in one */
+    addresses used;       /* by the kernels of this frame */
+    departure *departure; /* if it is leaving. Then its writes are on their way to `landing`, or else to their places */
+    char *landing;
+    int frames_left;
     struct { writes writes; addresses wanted, skipped; int is_kept, is_used, is_written; } plan; /* for a kernel */
 };
 
@@ -46,8 +53,16 @@ RARE static mirror *new_mirror(addresses area) {
     return made;
 }
 
+/* Before the host may write the mirror's area. It waits even in a kernel that has been abandoned. */
+RARE static void await_arrival(mirror *copy) {
+    for (queue in = 0; in < QUEUES; in++)
+        if (copy->arriving >> in & 1 && !running.device->problem) succeeded(running.device->does->finish(in));
+    copy->arriving = 0;
+}
+
 RARE static void free_mirror(mirror **link) {
     mirror *old = *link;
+    await_arrival(old);
     return_device_memory(old->buffer);
     return_device_memory(old->pristine);
     *link = old->next;
@@ -97,9 +112,22 @@ RARE static void refresh_pristine(mirror *copy, addresses area) {
 }
 
 RARE static void upload_part(mirror *copy, addresses area) {
-    send_up(place_of(copy, area.first), area, stage_mirror, copy);
+    send_up(MAIN_QUEUE, place_of(copy, area.first), area, stage_mirror, copy);
     running.tally->bytes_to_device += size_of(area);
     refresh_pristine(copy, common_part(area, copy->writes.compared));
+}
+
+/* Into a new mirror, for which no work has been queued yet. */
+RARE static void upload_gap(mirror *made, addresses gap) {
+    queue in = holder.is_streaming && buffer_of(made->buffer)->is_idle ? UP_QUEUE : MAIN_QUEUE;
+    running.tally->bytes_to_device += size_of(gap);
+    if (made->rows || !is_pinned(running.device, gap)) {
+        send_up(in, place_of(made, gap.first), gap, stage_mirror, made);
+        return;
+    }
+    start_upload(in, place_of(made, gap.first), (const char *)gap.first, size_of(gap));
+    made->arriving |= 1u << in;
+    running.tally->uploads++;
 }
 
 /* The host may not have written them yet, so the touches stay. */
@@ -190,6 +218,32 @@ RARE static void prepare_pages(const mirror *copy) {
         if (size_of(filled->hull) >= 8 * THREAD_SHARE && is_on_every_page(filled)) fault_pages_in(filled->hull);
 }
 
+/* Whether its boxes are pinned and have no gaps, so that the device can store them. */
+RARE static int comes_back_directly(const mirror *copy) {
+    for (const box *filled = copy->writes.boxes; filled < copy->writes.boxes + copy->writes.box_count; filled++)
+        if (filled->axes || !is_pinned(running.device, filled->hull)) return 0;
+    return 1;
+}
+
+RARE static void download_boxes(queue in, const mirror *copy, addresses area) {
+    for (const box *filled = copy->writes.boxes; filled < copy->writes.boxes + copy->writes.box_count; filled++) {
+        addresses part = common_part(area, filled->hull);
+        if (part.end && ASK(download, in, (char *)part.first, place_of(copy, part.first), size_of(part)))
+            count_download(size_of(part));
+    }
+}
+
+RARE static void fetch_boxes(const mirror *copy, addresses area) {
+    if (!comes_back_directly(copy)) {
+        bring_down(place_of(copy, area.first), area, unstage_boxes, &copy->writes);
+        return;
+    }
+    long started = nanoseconds();
+    download_boxes(MAIN_QUEUE, copy, area);
+    await_device();
+    running.tally->copy_nanoseconds += nanoseconds() - started;
+}
+
 RARE static void fetch_large(const mirror *copy, addresses area) {
     addresses boxed = {0, 0}, compared = common_part(area, copy->writes.compared);
     for (int n = 0; n < copy->writes.box_count; n++) {
@@ -197,7 +251,7 @@ RARE static void fetch_large(const mirror *copy, addresses area) {
         boxed = joined(boxed, common_part(area, filled->hull));
         if (!filled->axes && covers(filled->hull, compared)) compared = (addresses){0, 0};
     }
-    if (boxed.end && await_device()) bring_down(place_of(copy, boxed.first), boxed, unstage_boxes, &copy->writes);
+    if (boxed.end && await_device()) fetch_boxes(copy, boxed);
     fetch_changes(copy, compared);
 }
 

@@ -62,7 +62,7 @@ RARE static const char *choose_device(const lw_offer *offer, const lw_array *arr
     const device *known = known_device(offer);
     const char *objection = arrays_objection(arrays, count);
     if (objection) return objection;
-    copies needed = copies_for(arrays, count);
+    copies needed = copies_for(on, arrays, count);
     if (is_forced(offer) || !(objection = weigh_call(offer, known, needed))) {
         /* Start-up loads libraries on other threads, and a driver for the CPU does so for each kernel. */
         if ((!known || known->is_processor) && is_called_by_loader()) return "it is called while a library is loading";
@@ -192,9 +192,16 @@ PUBLIC RARE void lw_abandon(const char *reason) {
     if (!running.failure) running.failure = reason;
 }
 
-PUBLIC int lw_has_failed(void) { return running.failure != NULL; }
-
 /* ---- Statements on the host ---- */
+
+PUBLIC RARE int lw_has_failed(void) {
+    KEEP_ERRNO;
+    for (const lw_array *array = running.arrays; array < running.arrays + running.count; array++) {
+        mirror *copy = array->span.written ? mirror_of(array) : NULL;
+        if (copy) await_arrival(copy);
+    }
+    return running.failure != NULL;
+}
 
 static addresses area_in(const mirror *copy, const lw_array *array) {
     return copy->rows ? copy->area : bounds_of(&array->span);

@@ -2,6 +2,7 @@
 
 #define PAGES_AT_ONCE 512
 #define MAPPED_AREA (16L << 20) /* from which reading the memory map is cheaper than touching each page */
+#define MAPPED_FRAMES 2         /* after which a stream is likely to repay that too */
 
 typedef struct {
     addresses written;   /* what the copy back may store into */
@@ -37,7 +38,7 @@ RARE static void probe_pages(const void *frame, addresses part, char *unused) {
 /* The mapping without a file that has most of `area`. A line reads: first-end modes offset device inode name */
 RARE static addresses anonymous_part(addresses area) {
     addresses best = {0, 0};
-    char *map = size_of(area) >= MAPPED_AREA ? read_memory_map() : NULL;
+    char *map = read_memory_map();
     for (char *line = map, *end; line && (end = strchr(line, '\n')); line = end + 1) {
         uintptr_t first = strtoul(line, &line, 16), last = strtoul(line + 1, &line, 16);
         addresses found = {first, last};
@@ -49,9 +50,27 @@ RARE static addresses anonymous_part(addresses area) {
     return best;
 }
 
+/* A stream's frames lie in a few mappings, which it looks up once. Other threads may have unmapped parts since. */
+RARE static int is_in_streams_mappings(addresses area) {
+    if (!holder.is_streaming || holder.frames < MAPPED_FRAMES) return 0;
+    uintptr_t first = area.first & -(uintptr_t)sysconf(_SC_PAGESIZE);
+    int n = 0;
+    while (n < holder.mapping_count && !covers(holder.mappings[n], area)) n++;
+    if (n == COUNT(holder.mappings)) return 0;
+    if (n == holder.mapping_count) holder.mappings[holder.mapping_count++] = anonymous_part(area);
+    return covers(holder.mappings[n], area) && !syscall(SYS_msync, first, area.end - first, MS_ASYNC);
+}
+
+/* Their places stay taken, so that a stream in which this keeps happening stops reading the memory map. */
+static void forget_mappings(void) {
+    for (int n = 0; n < holder.mapping_count; n++) holder.mappings[n] = (addresses){0, 0};
+}
+
 RARE static int can_read_all(addresses area, addresses written) {
     if (size_of(area) <= 4096) return !size_of(area) || is_readable(area);
-    page_probe probe = {size_of(area) >= THREAD_SHARE ? written : (addresses){0, 0}, anonymous_part(area), 0};
+    if (is_in_streams_mappings(area)) return 1;
+    addresses none = {0, 0}, anonymous = size_of(area) >= MAPPED_AREA ? anonymous_part(area) : none;
+    page_probe probe = {size_of(area) >= THREAD_SHARE ? written : none, anonymous, 0};
     move_in_parallel(probe_pages, &probe, area, NULL);
     return !probe.is_unreadable;
 }

@@ -23,6 +23,23 @@ RARE static mirror *mirror_of(const lw_array *array) {
 
 /* ---- The plan ---- */
 
+/* Readies the held mirrors that the arrays meet. One that a stream's window has slid past keeps only what this frame
+ * uses, or else it would be joined with every frame in turn. */
+RARE static void ready_held(void) {
+    for (mirror *copy = holder.mirrors; copy; copy = copy->next) {
+        addresses met = {0, 0};
+        int is_outgrown = 0;
+        for (const lw_array *array = running.arrays; array < running.arrays + running.count; array++) {
+            addresses area = bounds_of(&array->span);
+            if (!is_plain_array(array) || !meet(copy->area, area)) continue;
+            met = joined(met, common_part(copy->area, area));
+            is_outgrown |= !covers(copy->area, area);
+        }
+        if (met.end) call_back(copy);
+        if (is_outgrown && holder.is_streaming && copy->is_streamed) trim_held(copy, joined(met, copy->used));
+    }
+}
+
 /* Grows `area` until every array and every held mirror is inside it or apart from it. */
 RARE static addresses closed_area(addresses area) {
     for (long size = 0; size != size_of(area);) {
@@ -64,7 +81,8 @@ RARE static void plan_uses(mirror *copy) {
 }
 
 RARE static int acquire_buffers(mirror *copy) {
-    long skew = (long)(copy->area.first % WIDEST_ELEMENT), bytes = skew + size_of(copy->area);
+    long skew = copy->buffer ? copy->at - copy->buffer : (long)(copy->area.first % WIDEST_ELEMENT);
+    long bytes = skew + size_of(copy->area);
     int is_small = !copy->plan.is_kept && !copy->rows && size_of(copy->area) <= LARGEST_ON_TRAY;
     if (is_small && running.tray_used + bytes <= TRAY_BYTES) {
         copy->at = running.device->tray + running.tray_used + skew;
@@ -72,9 +90,9 @@ RARE static int acquire_buffers(mirror *copy) {
         running.tray_used += (bytes + DEVICE_ALIGNMENT - 1) & -DEVICE_ALIGNMENT;
         return 1;
     }
-    if (!copy->buffer && !(copy->buffer = take_buffer(bytes, 0))) return 0;
+    if (!copy->buffer && !(copy->buffer = take_buffer(bytes, 0, !covers(copy->plan.skipped, copy->area)))) return 0;
     copy->at = copy->buffer + skew;
-    return copy->pristine || !copy->plan.writes.compared.end || (copy->pristine = take_buffer(bytes, 0));
+    return copy->pristine || !copy->plan.writes.compared.end || (copy->pristine = take_buffer(bytes, 0, 0));
 }
 
 RARE static mirror *add_mirror(addresses area) {
@@ -140,6 +158,7 @@ RARE static int can_read_rows(const lw_span *span) {
 
 RARE static const char *plan_mirrors(int may_keep) {
     running.tray_used = 0;
+    ready_held();
     for (mirror *copy = holder.mirrors; copy; copy = copy->next) copy->plan.is_used = copy->plan.is_written = 0;
     for (const lw_array *array = running.arrays; array < running.arrays + running.count; array++) {
         mirror *copy = mirror_of(array);
@@ -151,7 +170,8 @@ RARE static const char *plan_mirrors(int may_keep) {
     for (const mirror *made = running.mirrors; made; made = made->next) {
         if (made->rows && !can_read_rows(made->rows)) return unreadable;
         FOR_EACH_GAP(gap, made)
-            if (!made->rows && !can_read_all(gap, hull_of_writes(&made->plan.writes))) return unreadable;
+            if (!made->rows && !is_pinned(running.device, gap) && !can_read_all(gap, hull_of_writes(&made->plan.writes)))
+                return unreadable;
     }
     return NULL;
 }
@@ -191,7 +211,10 @@ RARE static void take_over(mirror *made) {
         if (has_writes(&old->writes) && !made->plan.is_written) made->writer = old->writer;
         running.overwrites_unsaved_data |= has_writes(&old->writes) && made->plan.is_written;
         made->inspected = joined(made->inspected, old->inspected);
+        made->used = joined(made->used, old->used);
+        made->arriving |= old->arriving;
         old->inspected = (addresses){0, 0};
+        old->arriving = 0;
         discard_held(link);
     }
 }
@@ -208,7 +231,7 @@ RARE static void fill_mirrors(void) {
     }
     for (mirror **link = &running.mirrors, *made; (made = *link);) {
         FOR_EACH_GAP(gap, made) {
-            if (!made->before) upload_part(made, gap);
+            if (!made->before) upload_gap(made, gap);
             else refresh_pristine(made, gap), running.tally->bytes_to_device += size_of(gap), loads_tray = 1;
         }
         if (made->plan.is_kept) {
@@ -220,8 +243,8 @@ RARE static void fill_mirrors(void) {
             link = &made->next;
         }
     }
-    if (loads_tray)
-        send_up(running.device->tray, extent_of(tray_before, (size_t)running.tray_used), stage_plainly, NULL);
+    addresses tray = extent_of(tray_before, (size_t)running.tray_used);
+    if (loads_tray) send_up(MAIN_QUEUE, running.device->tray, tray, stage_plainly, NULL);
 }
 
 /* Tells the arrays where they are, and the inspections what they hang on. */
@@ -233,6 +256,7 @@ RARE static void address_arrays(void) {
         array->pitch = 0;
         if (!copy) continue;
         if (of) array->pitch = copy->pitch / array->span.size;
+        else copy->used = joined(copy->used, bounds_of(&array->span));
         array->at = of ? copy->at - (of->rows.low * copy->pitch + of->columns.low * array->span.size)
                        : place_of(copy, (uintptr_t)array->base);
         if (array->inspected && !copy->plan.is_kept) remember_table(&array->span);

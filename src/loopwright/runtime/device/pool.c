@@ -1,4 +1,4 @@
-/* Memory on the device. Allocating is slow, so buffers are kept; with one queue they can be reused at once. */
+/* Memory on the device. Allocating is slow, so buffers are kept; the main queue can reuse them at once. */
 
 #define SPARE_DEVICE_PART 4 /* of its memory, at most: others may need the rest */
 
@@ -26,18 +26,21 @@ RARE static device_buffer *new_buffer(long bytes) {
     char *at = fits ? on->does->allocate(bytes) : NULL;
     if (!at) return NULL;
     on->pool.bytes += bytes;
-    on->pool.buffers[on->pool.count] = (device_buffer){at, bytes, TAKEN};
+    on->pool.buffers[on->pool.count] = (device_buffer){at, bytes, TAKEN, 1};
     return &on->pool.buffers[on->pool.count++];
 }
 
-RARE static char *take_buffer(long bytes, int is_borrowed) {
+/* Only a stream's uploads gain from an idle buffer, so other uses leave those to them. */
+RARE static char *take_buffer(long bytes, int is_borrowed, int wants_idle) {
     device *on = running.device;
     if (running.failure || bytes < 0 || bytes > on->largest_buffer) return NULL;
     long size = buffer_size(bytes);
     device_buffer *best = NULL;
-    for (device_buffer *next = on->pool.buffers; next < on->pool.buffers + on->pool.count; next++)
-        if (next->use == SPARE && next->bytes >= bytes && next->bytes < (best ? best->bytes : size + size / 4))
-            best = next;
+    for (device_buffer *next = on->pool.buffers; next < on->pool.buffers + on->pool.count; next++) {
+        if (next->use != SPARE || next->bytes < bytes || next->bytes >= size + size / 4) continue;
+        int is_other_kind = best && holder.is_streaming && next->is_idle != best->is_idle;
+        if (!best || (is_other_kind ? next->is_idle == wants_idle : next->bytes < best->bytes)) best = next;
+    }
     if (best) on->pool.spare_bytes -= best->bytes;
     if (!best && !(best = new_buffer(size))) {
         drop_spare_buffers();
@@ -47,16 +50,23 @@ RARE static char *take_buffer(long bytes, int is_borrowed) {
     return best->at;
 }
 
-RARE FOR_ROUTINES char *borrow_device_memory(long bytes) { return take_buffer(bytes, 1); }
+RARE FOR_ROUTINES char *borrow_device_memory(long bytes) { return take_buffer(bytes, 1, 0); }
 
 RARE static void spare_buffer(device_buffer *buffer) {
     buffer->use = SPARE;
+    buffer->is_idle = 0;
     running.device->pool.spare_bytes += buffer->bytes;
 }
 
-RARE FOR_ROUTINES void return_device_memory(char *at) {
+RARE static device_buffer *buffer_of(const char *at) {
     for (int n = 0; at && n < running.device->pool.count; n++)
-        if (running.device->pool.buffers[n].at == at) spare_buffer(&running.device->pool.buffers[n]);
+        if (running.device->pool.buffers[n].at == at) return &running.device->pool.buffers[n];
+    return NULL;
+}
+
+RARE FOR_ROUTINES void return_device_memory(char *at) {
+    device_buffer *buffer = buffer_of(at);
+    if (buffer) spare_buffer(buffer);
 }
 
 /* At the end of a kernel or a hold. */

@@ -5,6 +5,7 @@
 #define MASK_BYTES (1L << 20)      /* pinned after the slots, and on the device: see changes.cl */
 #define TRAY_BYTES (64L << 10)     /* on the device: the small arrays of one kernel, which travel together */
 #define THREAD_SHARE (128L << 10)  /* the least that is worth a thread */
+#define STREAM_SHARE (32L << 10)   /* or one that is still awake from a stream's last copy */
 #define SMALLEST_PART (2L << 20)
 #define SHARE_UNIT 4096
 
@@ -43,7 +44,8 @@ RARE static void move_task(const void *frame, long first, long last, int thread)
 }
 
 RARE static void move_in_parallel(mover *move, const void *frame, addresses whole, char *staged) {
-    long bytes = size_of(whole), team = bytes < 2 * THREAD_SHARE ? 1 : lw_min(lw_threads(), bytes / THREAD_SHARE);
+    long bytes = size_of(whole), share = holder.is_streaming ? STREAM_SHARE : THREAD_SHARE;
+    long team = bytes < 2 * THREAD_SHARE ? 1 : lw_min(lw_threads(), bytes / share);
     if (bytes)
         lw_parallel_for(move_task, &(shared_move){move, frame, whole, staged}, 0, (bytes - 1) / SHARE_UNIT, (int)team,
                         LW_BLOCKS);
@@ -67,8 +69,9 @@ RARE static char *room_in_slot(long bytes) {
     return running.failure ? NULL : room;
 }
 
-/* Even a copy that fits in one slot is cut up, so that threads and device work at once. */
+/* Even a copy that fits in one slot is cut up, so that threads and device work at once. In a stream they do anyway. */
 static long part_bytes(addresses whole) {
+    if (holder.is_streaming) return SLOT_BYTES;
     return lw_min(lw_max(size_of(whole) / 4 & -SHARE_UNIT, SMALLEST_PART), SLOT_BYTES);
 }
 
@@ -85,16 +88,23 @@ RARE static int moves_directly(const char *at, addresses whole, mover *move, con
     return 1;
 }
 
+/* The main queue follows every upload, so whoever has waited for that queue has waited for them all. */
+RARE static void start_upload(queue in, char *at, const char *pinned, long bytes) {
+    void **uploaded = &running.device->uploaded;
+    if (ASK(upload, in, at, pinned, bytes) && in != MAIN_QUEUE && ASK(mark, in, uploaded, 0))
+        (void)ASK(follow, MAIN_QUEUE, *uploaded);
+}
+
 /* The host's bytes are free to use afterwards, though they may not have arrived. */
-RARE static void send_up(char *at, addresses whole, mover *move, const void *frame) {
+RARE static void send_up(queue in, char *at, addresses whole, mover *move, const void *frame) {
     long started = nanoseconds(), step = part_bytes(whole);
-    if (!moves_directly(at, whole, move, frame, 1))
+    if (in != MAIN_QUEUE || !moves_directly(at, whole, move, frame, 1))
         for (long n = 0; n * step < size_of(whole); n++) {
             addresses part = slot_part(whole, n);
             char *staged = room_in_slot(size_of(part));
             if (!staged) break;
             move_in_parallel(move, frame, part, staged);
-            (void)ASK(upload, MAIN_QUEUE, at + n * step, staged, size_of(part));
+            start_upload(in, at + n * step, staged, size_of(part));
         }
     running.tally->copy_nanoseconds += nanoseconds() - started;
     running.tally->uploads += size_of(whole) > 0;
@@ -124,7 +134,7 @@ RARE static void bring_down(const char *at, addresses whole, mover *move, const 
 
 PUBLIC RARE void lw_write(char *at, const void *host, long bytes) {
     KEEP_ERRNO;
-    send_up(at, extent_of(host, (size_t)bytes), stage_plainly, NULL);
+    send_up(MAIN_QUEUE, at, extent_of(host, (size_t)bytes), stage_plainly, NULL);
     running.tally->bytes_to_device += bytes;
 }
 

@@ -4,7 +4,7 @@
 
 static const char ending[] = "the program is ending";
 
-static struct { int lock, is_read, allows_none, has_insisting_offers; long memory; } device_settings;
+static struct { int lock, is_read, allows_none, has_insisting_offers; long memory; device *expected; } device_settings;
 
 /* "512M" and the like, or no limit. */
 RARE static long memory_setting(const char *name) {
@@ -158,6 +158,7 @@ RARE static const char *ready_device(device *on, const lw_offer *offer, long *wa
 PUBLIC RARE void lw_expect(lw_target target, lw_module *kernels, lw_module *routines) {
     static int files;
     KEEP_ERRNO;
+    STORE(device_settings.expected, &devices[target]);
     if (switched_on("LOOPWRIGHT_FORCE") && !process_objection() && ADD(files, 1) < EXPECTED_FILES)
         start_device(&devices[target], kernels, routines);
 }

@@ -106,7 +106,16 @@ struct loaded_module {
 #define SLOTS 3
 #define MOST_BUFFERS 1024
 
-typedef struct { char *at; long bytes; enum { SPARE, TAKEN, BORROWED } use; } device_buffer;
+typedef struct {
+    char *at;
+    long bytes;
+    enum { SPARE, TAKEN, BORROWED } use;
+    int is_idle; /* no queue has work for it, or had when it was taken */
+} device_buffer;
+
+/* The mirrors that leave a stream together. Their results land in `room`, which is pinned. */
+typedef struct { void *event, *handle; char *room; long bytes; int mirrors, is_over; } departure;
+
 typedef struct {
     void *start, *stop;
     tally *tally;
@@ -130,6 +139,8 @@ struct device {
     struct { device_buffer *buffers; int count; long bytes, spare_bytes; } pool;
     struct { char *memory; void *events[SLOTS]; int is_busy[SLOTS], current; long used; } slots;
     char *tray, *mask;               /* on the device */
+    void *uploaded, *computed;       /* events at which one queue follows another */
+    departure departures[32];
     struct { stopwatch ring[16]; unsigned long started, read; } watches;
 };
 
@@ -182,21 +193,26 @@ static struct {
 
 enum { OUTSIDE = 1, HOLDING, LOOKING }; /* a thread that is LOOKING has paused its hold, but only to read */
 
-/* Bytes of a call's arrays: all of them, those to move if the device runs it, and those to move if the CPU does. */
-typedef struct { double all, up, down, for_processor; } copies;
+/* Bytes of a call's arrays: all of them, those to move if the device runs it, the pinned ones among those, and those to
+ * move if the CPU does. */
+typedef struct { double all, up, down, pinned, for_processor; } copies;
 
 static __thread struct {
     int visits; /* to the device, one inside another */
-    int state, is_counted;
+    int state, is_counted, is_streaming;
+    long frames;            /* of its latest stream */
+    addresses mappings[16]; /* of plain memory, where that stream has had arrays */
+    int mapping_count;
     device *device; /* that has its mirrors */
     mirror *mirrors;
     int mirror_count;
     struct inspection *inspections;
-    addresses blocks[16]; /* from malloc, since the host last wrote unannounced */
+    addresses blocks[64]; /* from malloc, since the host last wrote unannounced */
     int block_count;
     double savings, rent, balance; /* the accounts of choice.c */
     struct { const lw_site *site; lw_cost cost; copies needed; } declined[16];
     unsigned declines;
     int has_opened; /* a bit for each target */
+    int has_started_device; /* for pinned memory, so that its kernels have no start-up to repay */
     int waits_at_exit;
 } holder;

@@ -98,6 +98,7 @@ RARE static int await_device(void) {
     if (!ASK(finish, MAIN_QUEUE)) return 0;
     memset(on->slots.is_busy, 0, sizeof on->slots.is_busy);
     on->slots.used = 0;
+    for (int n = 0; n < on->pool.count; n++) on->pool.buffers[n].is_idle |= on->pool.buffers[n].use == SPARE;
     while (on->watches.read < on->watches.started) read_oldest_watch();
     return !running.failure;
 }

@@ -70,7 +70,7 @@ RARE static void load_cuda_library(cuda_library *wanted) {
 static void load_device_libraries(void) { load_cuda_library(&cublas); }
 
 RARE static int have_cuda_library(cuda_library *wanted) {
-    if (running_target() != LW_CUDA || lw_has_failed()) return 0;
+    if (running_target() != LW_CUDA || running.failure) return 0;
     await_device_libraries();
     if (!wanted->tried) {
         long start = nanoseconds();
@@ -106,13 +106,13 @@ RARE static any_function *find_cuda_routine(cuda_routine *routine, number_type t
         snprintf(name, sizeof name, routine->pattern, "SDCZ"[type]);
         routine->found[type] = dlsym(routine->in->library, name);
     }
-    *(void **)&function = lw_has_failed() ? NULL : routine->found[type];
+    *(void **)&function = running.failure ? NULL : routine->found[type];
     return function;
 }
 
 RARE static void end_library_call(const cuda_routine *routine, int status, long start) {
     if (start) count_as_startup(nanoseconds() - start);
-    if (status && !lw_has_failed()) note_device_error("%s failed with status %d", routine->in->name, status);
+    if (status && !running.failure) note_device_error("%s failed with status %d", routine->in->name, status);
 }
 
 /* These let a library that is in its default mode round operands to fewer bits, or emulate their products. */
