@@ -233,7 +233,7 @@ class Model(Element):
     top: str
     tasks: Mapping[str, Task]
     sizes: Mapping[str, Extent] = field(default_factory=dict)
-    """A number is a default. A size that is arithmetic on others follows them."""
+    """A number is a default. A size that is arithmetic on others follows them. One like `=288` cannot be set."""
     hardware: Mapping[str, Processor] = field(default_factory=dict)
     allocations: Sequence[Allocation] = ()
 

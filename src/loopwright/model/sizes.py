@@ -12,6 +12,8 @@ from loopwright.options import unknown
 
 USUAL_STREAM = 720
 """The length that a stream is checked at when none is given. Many numbers divide it."""
+FIXED = "="
+"""Starts the value of a size that may have no other, such as `=288`."""
 
 
 class Sizes:
@@ -25,16 +27,20 @@ class Sizes:
         if stranger := next((it for it in settings or () if it not in (*model.sizes, STREAM)), None):
             hint = unknown(stranger, list(model.sizes)) if model.sizes else f"`{stranger}` is unknown; it has none"
             raise mistake(model.where, f"the size {hint}")
-        written = {STREAM: USUAL_STREAM, **model.sizes, **(settings or {})}
+        fixed = {name: str(it).removeprefix(FIXED) for name, it in model.sizes.items() if is_fixed(it)}
+        written = {STREAM: USUAL_STREAM, **model.sizes, **(settings or {}), **fixed}
         parsed = {name: self._parsed(extent, written, model.where) for name, extent in written.items()}
-        self.free = [name for name, each in parsed.items() if not each.names]
-        """Those that follow from no others, with the stream's first."""
+        self.free = [name for name, each in parsed.items() if not each.names and name not in fixed]
+        """Those that follow from no others and are not fixed, with the stream's first."""
         self._known: dict[str, Formula] = {}
         try:
             for name in TopologicalSorter({name: each.names for name, each in parsed.items()}).static_order():
                 self._known[name] = Formula.atom(name) if name in left_open else self._given(parsed[name], "")
         except CycleError as error:
             raise mistake(model.where, f"sizes define each other: {' -> '.join(error.args[1])}") from None
+        for name, value in (settings or {}).items():
+            if name in fixed and self._known[name].number not in (None, value):
+                raise mistake(model.where, f"the size `{name}` is fixed at {fixed[name]}, and cannot be {value}")
         self._formulas: dict[Extent, Formula] = {}
 
     def formula(self, extent: Extent, where: str = "") -> Formula:
@@ -73,6 +79,10 @@ class Sizes:
             known = [it for it in names if it != STREAM]
             raise mistake(where, f"the size {unknown(stranger, known) if known else f'`{stranger}` is not in [sizes]'}")
         return formula
+
+
+def is_fixed(extent: Extent) -> bool:
+    return isinstance(extent, str) and extent.startswith(FIXED)
 
 
 def mistake(where: str, cause: str) -> InputError:
