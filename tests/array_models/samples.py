@@ -42,9 +42,9 @@ class Sample:
         return [self, replace(self, settings=other)] if other else [self]
 
 
-def random_model(seed, folder, having=(), without=()):
+def random_model(seed, folder, having=(), without=(), maker=Maker):
     """Writes its C file into the folder. `having` and `without` are among `FEATURES`."""
-    sample = _drawn(seed, Path(folder) / f"functions{seed}.c", set(having), set(without))
+    sample = _drawn(seed, Path(folder) / f"functions{seed}.c", set(having), set(without), maker)
     sources = [function.source for function in sample.functions.values()]
     (Path(folder) / f"functions{seed}.c").write_text("\n".join(["#include <stdint.h>\n", *sources]))
     return sample
@@ -58,11 +58,11 @@ def coverage(seeds, having=(), without=()):
     return counts
 
 
-def _drawn(seed, file, having, without):
+def _drawn(seed, file, having, without, kind=Maker):
     assert having | without <= FEATURES
     random = Random(seed)
     for _ in range(5000):
-        maker = Maker(random, file)
+        maker = kind(random, file)
         model = maker.model()
         if having <= (found := features(model)) and not without & found:
             names = [it.implementations[0].function for it in model.tasks.values() if isinstance(it, Elementary)]
