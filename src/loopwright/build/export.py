@@ -28,14 +28,13 @@ from loopwright.build.output_folder import write_folder
 from loopwright.build.own_pragmas import pragma_flags
 from loopwright.build.programs import several_mains, sources_with_main
 from loopwright.build.project import Analysis, Project, analyse
+from loopwright.build.relocation import absolute, headers_of, relocated, suppliers
 from loopwright.build.runtime_object import library_definitions
 from loopwright.build.tally import Announce, silently
 from loopwright.build.toolkit import find_nvcc
 from loopwright.errors import InputError
 from loopwright.options import Options
 
-_SEARCHES = ("-I", "-iquote", "-isystem", "-idirafter")
-_INCLUDES = ("-include", "-imacros")
 _FATAL = re.compile(r"-Werror.*|-pedantic-errors")
 
 
@@ -48,26 +47,50 @@ class Export:
     warnings: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Contents:
+    """A folder that is yet to be written."""
+
+    files: Mapping[str, bytes]
+    recipe: Recipe
+    analysis: Analysis
+    inputs: Sequence[Path]
+    """The files that it was made from, which it must not replace."""
+    searched: Sequence[str]
+    """Folders that must exist: `-I a` may serve only `#include "../b/x.h"`."""
+
+    def write(self, folder: Path) -> None:
+        files = {**self.files, "Makefile": os.fsencode(makefile(self.recipe))}
+        write_folder(folder, files, inputs=self.inputs, reserved=[*self.recipe.products, OBJECTS])
+        for name in self.searched:
+            (folder / name).mkdir(parents=True, exist_ok=True)
+
+
 def export(project: Project, options: Options, folder: Path, announce: Announce = silently) -> Export:
-    options = replace(options, standalone=True)
     project, has_main, warnings = _one_product(project.with_baseline().followed_by(*source_flags(options)))
+    contents = contents_of(project, options, has_main, announce)
+    contents.write(folder)
+    return Export(folder, contents.recipe.product, contents.analysis, warnings)
+
+
+def contents_of(project: Project, options: Options, has_main: bool, announce: Announce = silently) -> Contents:
+    options = replace(options, standalone=True)
     analysis = analyse(project, options, announce)
     line, sources = project.link_line, project.sources
     lines = {source: project.line_of(source) for source in sources}
-    headers = dict(zip(sources, process.side_by_side(partial(_headers, project, s) for s in sources), strict=True))
+    headers = dict(zip(sources, process.side_by_side(partial(headers_of, project, s) for s in sources), strict=True))
     included = [name for names in headers.values() for name in names]
     originals = [*included, *(item.name for item in line.inputs)]
-    folders = {flag.value for each in lines.values() for flag in each.flags if flag.name in _SEARCHES and flag.value}
-    searched = {name for name in folders if _supplies(name, set(included))}
-    root = os.path.commonpath([*(_absolute(name).parent for name in originals), *map(_absolute, searched)])
+    searched = suppliers([flag for each in lines.values() for flag in each.flags], included)
+    root = os.path.commonpath([*(absolute(name).parent for name in originals), *map(absolute, searched)])
 
     def place(name: str, tree: str = "src") -> str:
-        return str(tree / _absolute(name).relative_to(root))
+        return str(tree / absolute(name).relative_to(root))
 
     def flags_of(line: CommandLine, tree: str) -> list[str]:
         # The compiler has accepted the user's text under these. Their style is not for the inserted calls to meet.
         flags = [flag for flag in line.compile_flags if not (analysis.with_kernels and _FATAL.fullmatch(flag.name))]
-        return spell([*_relocated(flags, searched, partial(place, tree=tree)), *pragma_flags(line)])
+        return spell([*relocated(flags, searched, partial(place, tree=tree)), *pragma_flags(line)])
 
     variables = {"FLAGS": flags_of(line, "src")}
     files = {place(item.name): Path(item.name).read_bytes() for item in line.inputs if item not in sources}
@@ -114,11 +137,8 @@ def export(project: Project, options: Options, folder: Path, announce: Announce 
         "RUNTIME_FLAGS": [*toolchain_flags(line), *RUNTIME_FLAGS, *library_definitions(options.blas)],
         "LIBRARIES": [*spell(list(_link_items(line, place))), "-lm"],
     }
-    files["Makefile"] = os.fsencode(makefile(Recipe(product, compilers, variables, compilations)))
-    write_folder(folder, files, inputs=[Path(name) for name in originals], reserved=[product, OBJECTS])
-    for name, tree in pairs(searched, trees):  # `-I a` may serve only `#include "../b/x.h"`
-        (folder / place(name, tree)).mkdir(parents=True, exist_ok=True)
-    return Export(folder, product, analysis, warnings)
+    recipe = Recipe(product, compilers, variables, compilations)
+    return Contents(files, recipe, analysis, [*map(Path, originals)], [place(*each) for each in pairs(searched, trees)])
 
 
 def _one_product(project: Project) -> tuple[Project, bool, tuple[str, ...]]:
@@ -148,42 +168,13 @@ def _variable(stem: str, words: list[str], variables: dict[str, list[str]]) -> s
     return name
 
 
-def _headers(project: Project, source: Source) -> list[str]:
-    """Those under the user's -isystem folders too: another machine has only the compiler's own."""
-    flags = project.line_of(source).compile_flags
-    systems = [flag for flag in flags if flag.name in ("-isystem", "-idirafter")]
-    ordinary = [*(flag for flag in flags if flag not in systems), *(Flag("-I", flag.value) for flag in systems)]
-    return project.compiler.headers(source, ordinary)
-
-
-def _supplies(folder: str, headers: set[str]) -> bool:
-    return any(Path(header).absolute().is_relative_to(Path(folder).absolute()) for header in headers)
-
-
-def _relocated(flags: Sequence[Flag], searched: set[str], place: Callable[[str], str]) -> Iterator[Flag]:
-    for flag in flags:
-        value = flag.value or ""
-        if (flag.name in _SEARCHES and value in searched) or (flag.name in _INCLUDES and Path(value).is_file()):
-            try:
-                yield Flag(flag.name, place(value))
-            except ValueError:  # a system header, named by its whole path
-                yield flag
-        elif flag.name not in _SEARCHES or Path(value).is_absolute():
-            yield flag
-
-
 def _link_items(line: CommandLine, place: Callable[[str], str]) -> Iterator[Flag | Input]:
     for item in line.items:
         if isinstance(item, Flag) and item.links:
-            yield Flag("-L", str(_absolute(item.value or ""))) if item.name == "-L" else item
+            yield Flag("-L", str(absolute(item.value or ""))) if item.name == "-L" else item
         elif isinstance(item, Input) and not isinstance(item, Source):
             yield Input(place(item.name), item.language)
 
 
 def _unused(name: str, files: Mapping[str, bytes]) -> str:
     return _unused("_.".join(name.rsplit(".", 1)), files) if name in files else name
-
-
-def _absolute(name: str) -> Path:
-    """Without following links, so that files keep the names and the neighbours that includes know them by."""
-    return Path(os.path.normpath(Path(name).absolute()))

@@ -36,6 +36,16 @@ class Compilation:
 
 
 @dataclass(frozen=True)
+class Rule:
+    """One more product. All its text is make's."""
+
+    target: str
+    prerequisites: str
+    command: str
+    is_default: bool = True
+
+
+@dataclass(frozen=True)
 class Recipe:
     product: str
     """A program, or a library if it ends in `.a`."""
@@ -43,6 +53,17 @@ class Recipe:
     variables: Mapping[str, Sequence[str]]
     """FLAGS for the user's files and the link, LIBRARIES for the link, and those that the compilations name."""
     compilations: Sequence[Compilation]
+    rules: Sequence[Rule] = ()
+    exported: Sequence[str] = ()
+    """Patterns for the only symbols that a library shows. By default it shows all."""
+
+    @property
+    def products(self) -> list[str]:
+        return [self.product, *(rule.target for rule in self.rules)]
+
+    @property
+    def linker(self) -> str:
+        return f"$({'CXX' if 'c++' in self.compilers else 'CC'})"
 
 
 def makefile(recipe: Recipe) -> str:
@@ -56,7 +77,8 @@ def _lines(recipe: Recipe) -> Iterator[str]:
         image: f"{stem}.{'fatbin' if image.flags else 'cl'}"
         for image, stem in zip(embedded, _stems(each.source for each in embedded), strict=True)
     }
-    yield f"# Written by Loopwright. `make` builds {recipe.product}; `make CC=clang` picks another compiler."
+    defaults = [recipe.product, *(rule.target for rule in recipe.rules if rule.is_default)]
+    yield f"# Written by Loopwright. `make` builds {' and '.join(defaults)}; `make CC=clang` picks another compiler."
     if "CUDA_ARCH" in recipe.variables:
         yield "# `make CUDA_ARCH=-arch=native` compiles for this machine's cards, so that the first run starts sooner."
     yield ""
@@ -67,13 +89,22 @@ def _lines(recipe: Recipe) -> Iterator[str]:
     yield ""
     yield ".SUFFIXES:"
     yield ".DELETE_ON_ERROR:"
-    yield ".PHONY: clean"
+    yield ".PHONY: all clean"
+    yield ""
+    yield f"all: {' '.join(defaults)}"
     yield ""
     yield f"{recipe.product}: $(OBJECTS)"
-    if recipe.product.endswith(".a"):
+    if recipe.exported:
+        merged = f"{OBJECTS}/{recipe.product}.o"
+        yield f"\t$(LD) -r --force-group-allocation $(OBJECTS) -o {merged}"
+        yield f"\tobjcopy --wildcard {_for_shell([f'-G{each}' for each in recipe.exported])} {merged}"
+        yield f"\trm -f $@ && $(AR) rcs $@ {merged} && rm {merged}"
+    elif recipe.product.endswith(".a"):
         yield "\trm -f $@ && $(AR) rcs $@ $(OBJECTS)"
     else:
-        yield f"\t$({'CXX' if 'c++' in recipe.compilers else 'CC'}) $(FLAGS) $(OBJECTS) $(LIBRARIES) -o $@"
+        yield f"\t{recipe.linker} $(FLAGS) $(OBJECTS) $(LIBRARIES) -o $@"
+    for rule in recipe.rules:
+        yield from ("", f"{rule.target}: {rule.prerequisites}", f"\t{rule.command}")
     for name, compilation in zip(objects, recipe.compilations, strict=True):
         compiler = _COMPILER[compilation.language or min(recipe.compilers)]
         language = f" -x {compilation.language}" if compilation.language else ""
@@ -89,7 +120,7 @@ def _lines(recipe: Recipe) -> Iterator[str]:
             yield f"\tcp {_for_shell([image.source])} $@"
     yield ""
     yield "clean:"
-    yield f"\trm -f {recipe.product} $(OBJECTS)" + "".join(f" {name}*" for name in images.values())
+    yield f"\trm -f {' '.join(recipe.products)} $(OBJECTS)" + "".join(f" {name}*" for name in images.values())
 
 
 def _rule(target: str, prerequisites: Sequence[str]) -> Iterator[str]:
