@@ -1,0 +1,1 @@
+"""Array models as programs and libraries. `support` holds the code that goes into every one unchanged."""

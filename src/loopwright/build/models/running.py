@@ -1,0 +1,62 @@
+"""A model, run once on .npy files."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from loopwright import process
+from loopwright.build.files import new_folder, scratch_folder
+from loopwright.build.models.interface import Interface, interface_of
+from loopwright.build.models.linking import Linked, checker_of
+from loopwright.build.trace import read_trace
+from loopwright.errors import InputError
+from loopwright.model.check import Checked, check
+from loopwright.model.formula import STREAM
+from loopwright.model.language import Model
+
+_TRACE = "LOOPWRIGHT_TRACE"
+_ERROR = "loopwright: error: "
+
+
+def interface_for(model: Model, settings: Mapping[str, int], files: Sequence[str]) -> tuple[Interface, Checked]:
+    """With all sizes fixed, but for a stream's length if that can be open. `files` are the program's options.
+
+    Raises `InputError` if the model is broken or the files do not fit, long before it could be built.
+    """
+    checked = check(model, settings)
+    left_open = [STREAM] if STREAM in checked.open_sizes and STREAM not in settings else []
+    interface = interface_of(model, settings, left_open)
+    # Sizes that are given, rather than built in, get the advice that suits this command.
+    given = replace(interface, sizes=tuple(size._replace(is_open=True) for size in interface.sizes))
+    with scratch_folder() as scratch:
+        sizes = [f"--set={name}={value}" for name, value in interface.fixed.items()]
+        outcome = process.run([checker_of(given, scratch), *files, *sizes, "--dry-run"])
+    if outcome.status:
+        raise InputError(os.fsdecode(outcome.stderr).strip().removeprefix(_ERROR) or f"the program {outcome.ending}")
+    if left_open or STREAM not in interface.open:
+        return interface, checked
+    found = {**settings, STREAM: int(outcome.stdout.splitlines()[0].removeprefix(b"*="))}
+    return interface_of(model, found, []), check(model, found)
+
+
+def run(program: Linked, files: Sequence[str]) -> tuple[int, list[str]]:
+    """Its exit status, and warnings. It shares our streams, and gives its own errors."""
+    stage = program.trace_map.stage
+    trace = new_folder(stage.folder) / "trace" if stage.lowered.on_device else None
+    outcome = process.run([program.path, *files], env={_TRACE: str(trace)} if trace else {}, capture=False)
+    if outcome.status < 0:
+        names = ", ".join(_code_files(program))
+        hint = f". Check that the functions in {names} keep within their ports" * bool(names)
+        raise InputError(f"{stage.interface.model.top} {outcome.ending}, and nothing was written{hint}")
+    if trace is None:
+        return outcome.status, []
+    if trace.exists() and (asked := os.environ.get(_TRACE)):
+        with Path(asked).open("ab") as file:
+            file.write(trace.read_bytes())
+    return outcome.status, [] if outcome.status else list(program.trace_map.disobeyed(read_trace(trace, ())))
+
+
+def _code_files(program: Linked) -> Iterator[str]:
+    stage = program.trace_map.stage
+    return (stage.shown(name) for name in stage.files if name.endswith(".c") and name != stage.source)

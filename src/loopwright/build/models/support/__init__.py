@@ -1,0 +1,1 @@
+"""Code that every model's program or library holds unchanged."""
