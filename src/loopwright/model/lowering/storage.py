@@ -35,8 +35,8 @@ class Storage:
         shape, type = (*more, *self._quantities.polys(port.shape)), C_TYPES[port.type]
         count = self._quantities.bounded(elements(shape))
         is_private = block.in_parallel_loop or (is_brief and block.in_loop)
-        size = (count.value or STACK) * port.item_bytes
-        is_small = size <= (SMALL_IN_ITERATION if is_private else SMALL) and self._on_stack + size <= STACK
+        size = (count.value or 0) * port.item_bytes
+        is_small = 0 < size <= min(SMALL_IN_ITERATION if is_private else SMALL, STACK - self._on_stack)
         if not (is_small or is_private or count == ONE) and (spare := self._spare[port.type, count]):
             return Buffer(spare.pop(), port.type, shape)
         name = self._names.fresh(label)

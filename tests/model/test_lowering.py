@@ -1,0 +1,212 @@
+"""The plain loops that a model is lowered to, built by gcc alone."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from array_models import assert_same, random_model
+from array_models.calling import Fault, plainly_built
+
+from loopwright.model.check import check
+from loopwright.model.language import (
+    Allocation,
+    Compound,
+    Delay,
+    Elementary,
+    Implementation,
+    Link,
+    Model,
+    Port,
+    Processor,
+    Repeated,
+    Tiler,
+)
+from loopwright.model.lowering import lower, storage, streams
+from loopwright.model.sizes import Sizes
+
+VECTOR, ONE = Port("uint32", ["N"]), Port("uint32")
+SOURCE = """#include <stdint.h>
+void twice(const uint32_t *x, uint32_t *y) { *y = 1; *y += 2 * *x; }
+void blur(const uint32_t *x, uint32_t *y) { *y = x[0] + 3 * x[1] + 7 * x[2]; }
+"""
+
+
+@pytest.fixture
+def tasks(tmp_path):
+    (file := tmp_path / "functions.c").write_text(SOURCE)
+    each = {"x": Tiler("x", paving=[[1]]), "y": Tiler("y", paving=[[1]])}
+    return {
+        "twice": Elementary({"x": ONE}, {"y": ONE}, [Implementation(file, "twice")]),
+        "blur": Elementary({"x": Port("uint32", [3])}, {"y": ONE}, [Implementation(file, "blur")]),
+        "Twice": Repeated({"x": VECTOR}, {"y": VECTOR}, "twice", ["N"], each),
+        "Blur": Repeated({"x": VECTOR}, {"y": VECTOR}, "blur", ["N"], each | {"x": Tiler("x", [-1], [[1]])}),
+    }
+
+
+def chain(*names):
+    parts = {f"p{n}": name for n, name in enumerate(names)}
+    sources, targets = ["x", *(f"{each}.y" for each in parts)], [*(f"{each}.x" for each in parts), "y"]
+    return Compound({"x": VECTOR}, {"y": VECTOR}, parts, list(map(Link, sources, targets)))
+
+
+def loop(name, times=3):
+    links = {"delays": {"x": Delay("y", [-1])}, "defaults": {"x": Tiler("x"), "y": Tiler("y")}}
+    return Repeated({"x": VECTOR}, {"y": VECTOR}, name, [times], {}, **links)
+
+
+def applied(names, x):
+    for name in names:
+        x = 2 * x + 1 if name == "Twice" else np.roll(x, 1) + 3 * x + 7 * np.roll(x, -1)
+    return x
+
+
+def built(tasks, folder, **more):
+    model = Model(next(iter(more)), tasks | more, {"N": 100})
+    return plainly_built(model, folder, left_open=check(model).open_sizes)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_random_model_equals_its_definition(seed, tmp_path, monkeypatch):
+    if seed % 2:  # as if its arrays were large
+        monkeypatch.setattr(streams, "LARGE_FRAME", 1)
+        monkeypatch.setattr(storage, "STACK", 0)
+    sample = random_model(seed, tmp_path)
+    left_open = check(sample.model, sample.settings).open_sizes
+    call = plainly_built(sample.model, tmp_path, sample.settings, left_open)
+
+    for each in sample.at_each_size():
+        if all(name in left_open or each is sample for name in each.settings):
+            assert_same(call(each.inputs, each.settings), each.expected)
+
+
+@pytest.mark.parametrize(
+    ("names", "allocations"),
+    [(["Twice"] * 4, 0), (["Blur", "Twice"], 0), (["Twice", "Blur"], 1), (["Blur"] * 6, 2)],
+)
+def test_intermediates_vanish_or_are_reused(names, allocations, tasks, tmp_path):
+    call, x = built(tasks, tmp_path, Top=chain(*names)), np.arange(100, dtype=np.uint32)
+
+    assert_same(call({"x": x}), {"y": applied(names, x)})
+    assert call.lowered.source.count("malloc") == allocations
+
+
+@pytest.mark.parametrize(
+    ("names", "allocations"),
+    [(["Twice"], 0), (["Blur"], 2), (["Blur", "Twice"], 1), (["Twice", "Blur"], 1), (["Twice", "Twice"], 1)],
+)
+def test_a_state_is_updated_in_place_only_where_that_is_safe(names, allocations, tasks, tmp_path):
+    call, x = built(tasks, tmp_path, Top=loop("Step"), Step=chain(*names)), np.arange(100, dtype=np.uint32)
+
+    assert_same(call({"x": x}), {"y": applied(names * 3, x)})
+    assert call.lowered.source.count("malloc") == allocations
+
+
+@pytest.mark.parametrize("name", ["Twice", "Blur"])
+def test_a_loop_inside_a_loop(name, tasks, tmp_path):
+    call, x = built(tasks, tmp_path, Top=loop("Inner", 2), Inner=loop(name)), np.arange(100, dtype=np.uint32)
+
+    assert_same(call({"x": x}), {"y": applied([name] * 6, x)})
+
+
+def test_a_window_wraps_around_an_array_that_is_shorter_than_it(tasks, tmp_path):
+    call = built(tasks, tmp_path, Top=chain("Blur"))
+
+    for n in (1, 2, 3):
+        x = np.arange(5, 5 + n, dtype=np.uint32)
+        assert_same(call({"x": x}, {"N": n}), {"y": applied(["Blur"], x)})
+
+
+@pytest.mark.parametrize(
+    ("n", "message"),
+    [(7, "`N/2` must be a whole number"), (0, "`N` must be at least 1"), (-4, "at least 1"), (1 << 60, "too large")],
+)
+def test_a_bad_size_is_refused_before_anything_is_written(n, message, tasks, tmp_path):
+    tilers = {"x": Tiler("x", paving=[[2]]), "y": Tiler("y", paving=[[1]])}
+    call = built(tasks, tmp_path, Top=Repeated({"x": VECTOR}, {"y": Port("uint32", ["N/2"])}, "blur", ["N/2"], tilers))
+
+    with pytest.raises(Fault, match=re.escape(message)):
+        call({"x": np.zeros(100, np.uint32)}, {"N": n}, shaped_by={})
+
+
+def test_a_stream_keeps_only_the_frames_that_its_delays_need(tasks, tmp_path):
+    frames, links = (
+        Port("uint32", ["*", "N"]),
+        [Link("x", "a.x"), Link("a.y", "y"), Link("old", "b.x"), Link("b.y", "z")],
+    )
+    step = Compound({"x": VECTOR, "old": VECTOR}, {"y": VECTOR, "z": VECTOR}, {"a": "Twice", "b": "Blur"}, links)
+    each = {"x": Tiler("x", paving=[[1, 0]]), "z": Tiler("z", paving=[[1, 0]])}
+    past = {"delays": {"old": Delay("y", [-2])}, "defaults": {"old": Tiler("x")}}
+    top = Repeated({"x": frames}, {"z": frames}, "Step", ["*"], each, **past)
+    model = Model("Top", tasks | {"Top": top, "Step": step}, {"N": 20_000})
+    call, x = plainly_built(model, tmp_path, left_open=["*"]), np.arange(140_000, dtype=np.uint32).reshape(7, -1)
+
+    old = [x[0], x[0], *(2 * x[:-2] + 1)]
+    assert_same(call({"x": x}, {"*": 7}), {"z": np.stack([applied(["Blur"], each) for each in old])})
+    assert not re.search(r"malloc.*length", call.lowered.source)
+
+
+def test_files_keep_their_names_and_macros_apart(tasks, tmp_path):
+    (tmp_path / "shared.h").write_text("#pragma once\n#define SCALE 10\ntypedef struct { unsigned v; } box;\n")
+    for name, more in (("one", 1), ("two", 2)):
+        (tmp_path / f"{name}.c").write_text(
+            f'#include "shared.h"\n#define N {more}\nenum {{ r = N }};\nstatic const unsigned div[] = {{r, EXTRA}};\n'
+            "void f(const unsigned *x, unsigned *y) { box b = {*x * SCALE}; *y = b.v + div[0] + div[1]; }\n"
+            "int main(void) { return 0; }\n"
+        )
+    for name, file, extra in (("a", "one", 0), ("b", "two", 0), ("c", "one", 4)):
+        code = Implementation(tmp_path / f"{file}.c", "f", options=[f"-DEXTRA={extra}"])
+        tasks |= {
+            name: replace(tasks["twice"], implementations=[code]),
+            name.upper(): replace(tasks["Twice"], repeat=name),
+        }
+    x = np.arange(100, dtype=np.uint32)
+
+    assert_same(built(tasks, tmp_path, Top=chain("A", "B", "C"))({"x": x}), {"y": x * 1000 + 125})
+
+
+def test_names_stay_text(tasks, tmp_path):
+    odd = "int */ \n#error ??/"
+    top = Compound({odd: VECTOR}, {"free": VECTOR}, {"*/": "Twice"}, [Link(odd, "*/.x"), Link("*/.y", "free")])
+    x = np.arange(100, dtype=np.uint32)
+
+    found = plainly_built(Model(odd, tasks | {odd: top}, {"N": 100}), tmp_path)({odd: x})
+
+    assert_same(found, {"free": 2 * x + 1})
+
+
+def test_the_first_implementation_that_suits_the_target_is_taken(tasks):
+    (usual,) = tasks["twice"].implementations
+    both = [replace(usual, function="blur", targets=["cuda"]), usual]
+    model = Model("Twice", tasks | {"twice": replace(tasks["twice"], implementations=both)}, {"N": 4})
+
+    assert "blur(" in lower(model, Sizes(model), "cuda", "m").source
+    assert "twice(" in lower(model, Sizes(model), "opencl", "m").source
+
+
+def test_allocations_become_choices_or_notes(tasks):
+    hardware = {"cpu": Processor("host"), "gpu": Processor("device", 2, {"local": None, "constant": None})}
+    places = [("Top.p0", "gpu"), ("Twice", "cpu"), ("Blur.x", "gpu", "local"), ("Top.x", "gpu", "constant")]
+    model = Model(
+        "Top", tasks | {"Top": chain("Blur", "Twice")}, {"N": 9}, hardware, [Allocation(*it) for it in places]
+    )
+
+    on_device, on_cpu = (lower(model, Sizes(model), target, "m") for target in ("opencl", "cpu"))
+
+    assert re.findall("#pragma loopwright (.*)", on_device.source) == ["device(always) local(on)", "device(never)"]
+    assert on_device.on_device == ("Top.p0",)
+    assert [each.split(",")[0] for each in on_device.notes] == [
+        "gpu stands for 2 devices",
+        "Top.x is allocated to constant memory",
+    ]
+    assert "#pragma" not in on_cpu.source
+    assert "runs on the CPU" in on_cpu.notes[0]
+
+
+def test_each_task_knows_its_lines(tasks):
+    model = Model("Top", tasks | {"Top": chain("Twice", "Blur")}, {"N": 9})
+
+    lowered = lower(model, Sizes(model), "cpu", "m")
+
+    texts = {each.path: "".join(lowered.source.split("\n")[each.first - 1 : each.last]) for each in lowered.origins}
+    assert [path for path, text in texts.items() if "blur(" in text] == ["Top", "Top.p1", "Top.p1.blur"]
