@@ -74,3 +74,9 @@ def test_the_device_benchmarks_check_the_answer_and_the_path(tmp_path: Path) -> 
 
     assert "MB up a call" in forced.stdout
     assert (without.returncode, "nothing ran on the device" in without.stdout) == (1, True)
+
+
+def test_the_model_benchmarks_check_the_answer_and_the_path() -> None:
+    done = harness.execute([*COMMAND[:2], "benchmarks.models", "video", "--scale=0.01", "--repeat=1"], ROOT)
+
+    assert done.stdout.splitlines()[1].startswith("video ")

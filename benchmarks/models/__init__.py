@@ -1,0 +1,1 @@
+"""The example models, beside the same algorithms in C."""
