@@ -138,7 +138,7 @@ class Formula:
 
     @property
     def as_operand(self) -> str:
-        return str(self) if re.fullmatch(r"\w+", str(self)) else f"({self})"
+        return text if re.fullmatch(r"\w+", text := str(self)) else f"({text})"
 
     def __str__(self) -> str:
         above, below = self.fraction

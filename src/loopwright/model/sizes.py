@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from loopwright.errors import InputError
-from loopwright.model.formula import LARGEST, STREAM, Formula, FormulaError
+from loopwright.model.formula import LARGEST, LONGEST, STREAM, Formula, FormulaError
 from loopwright.model.language import Extent, Model, Vector
 from loopwright.options import unknown
 
@@ -36,6 +36,8 @@ class Sizes:
         try:
             for name in TopologicalSorter({name: each.names for name, each in parsed.items()}).static_order():
                 self._known[name] = Formula.atom(name) if name in left_open else self._given(parsed[name], "")
+                if _is_unwieldy(self._known[name]):
+                    raise mistake(model.where, f"the size `{name}` is too large once it is written out")
         except CycleError as error:
             raise mistake(model.where, f"sizes define each other: {' -> '.join(error.args[1])}") from None
         for name, value in (settings or {}).items():
@@ -83,6 +85,11 @@ class Sizes:
 
 def is_fixed(extent: Extent) -> bool:
     return isinstance(extent, str) and extent.startswith(FIXED)
+
+
+def _is_unwieldy(size: Formula) -> bool:
+    """Sizes that each use the one before twice would otherwise grow without bound."""
+    return any(max(abs(c.numerator), c.denominator) > LARGEST for _, c in size.terms) or len(str(size)) > 2 * LONGEST
 
 
 def mistake(where: str, cause: str) -> InputError:
