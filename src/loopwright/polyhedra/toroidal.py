@@ -1,6 +1,6 @@
 """Questions about lattices of writes to an array that wraps around. Each raises `OverBudget` if isl cannot answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,8 +8,9 @@ import islpy as isl
 
 from loopwright.polyhedra.space import Space
 
-OPERATIONS = 1_000_000
 Point = tuple[int, ...]
+Span = tuple[int, int]
+"""The lowest coordinate, and how far above it the highest is."""
 
 
 class Lattice(NamedTuple):
@@ -25,14 +26,17 @@ class Write(NamedTuple):
     steps: Point
 
 
-def collision(shape: Point, lattices: Sequence[Lattice]) -> tuple[Write, Write] | None:
+def collision(shape: Point, lattices: Sequence[Lattice], operations: int) -> tuple[Write, Write] | None:
     """Two writes to one element."""
     space = Space()
-    with space.budget(OPERATIONS):
+    with space.budget(operations):
         for n, lattice in enumerate(lattices):
             if gap := _self_collision(space, shape, lattice):
                 return Write(n, tuple(max(0, -it) for it in gap)), Write(n, tuple(max(0, it) for it in gap))
-        for m, n in _near_pairs(shape, lattices):
+        spans = [_spans(it) for it in lattices]
+        for m, n in combinations(range(len(lattices)), 2):
+            if not _meet(spans[m], spans[n], shape):
+                continue
             one, other = lattices[m], lattices[n]
             origin = tuple(a - b for a, b in zip(one.origin, other.origin, strict=True))
             vectors = (*one.vectors, *(tuple(-it for it in vector) for vector in other.vectors))
@@ -42,30 +46,22 @@ def collision(shape: Point, lattices: Sequence[Lattice]) -> tuple[Write, Write] 
     return None
 
 
-def first_unwritten(shape: Point, lattices: Sequence[Lattice]) -> Point | None:
-    space = Space()
-    names = [f"e{axis}" for axis in range(len(shape))]
-    with space.budget(OPERATIONS):
-        left = space.set(f"{{ [{', '.join(names)}] : {_bounds(names, [(0, it - 1) for it in shape])} }}")
-        for origin, vectors, extents in lattices:
-            steps = [f"x{n}" for n in range(len(extents))]
-            reached = [f"{it} - {name}" for it, name in zip(_coordinates(origin, vectors), names, strict=True)]
-            test = f"{_bounds(steps, [(0, it - 1) for it in extents])} and {_all_zero(reached, shape)}"
-            test = f"exists {', '.join(steps)} : {test}" if steps else test
-            left = left.subtract(space.set(f"{{ [{', '.join(names)}] : {test} }}"))
-        return _sample(left.lexmin(), len(shape))
+def first_unwritten(
+    elements: Iterable[Point], shape: Point, lattices: Sequence[Lattice], operations: int
+) -> Point | None:
+    """Of these candidates. isl could subtract the writes from the array, but that can take minutes."""
+    space, spans = Space(), [_spans(it) for it in lattices]
 
+    def writes(lattice: Lattice, element: Point) -> bool:
+        offset = tuple(a - b for a, b in zip(lattice.origin, element, strict=True))
+        return _solution(space, shape, offset, lattice.vectors, [(0, it - 1) for it in lattice.extents]) is not None
 
-def first_unwritten_of(elements: Sequence[Point], shape: Point, lattices: Sequence[Lattice]) -> Point | None:
-    """Far less work for isl than to find one by itself."""
-    space = Space()
-    with space.budget(OPERATIONS):
+    with space.budget(operations):
         for element in elements:
-            for origin, vectors, extents in lattices:
-                offset = tuple(a - b for a, b in zip(origin, element, strict=True))
-                if _solution(space, shape, offset, vectors, [(0, it - 1) for it in extents]) is not None:
-                    break
-            else:
+            here = [(it, 0) for it in element]
+            if not any(
+                _meet(span, here, shape) and writes(it, element) for it, span in zip(lattices, spans, strict=True)
+            ):
                 return element
     return None
 
@@ -81,20 +77,22 @@ def _self_collision(space: Space, shape: Point, lattice: Lattice) -> Point | Non
     return None
 
 
-def _near_pairs(shape: Point, lattices: Sequence[Lattice]) -> Iterator[tuple[int, int]]:
-    """Those whose bounding boxes meet."""
-    spans = [[_span(it, axis) for axis in range(len(shape))] for it in lattices]
-    for m, n in combinations(range(len(lattices)), 2):
-        for (a, a_width), (b, b_width), length in zip(spans[m], spans[n], shape, strict=True):
-            if (b - a) % length > a_width and (a - b) % length > b_width:
-                break
-        else:
-            yield m, n
+def _spans(lattice: Lattice) -> list[Span]:
+    """Its bounding box."""
+    reaches = [
+        [it * (extent - 1) for it in vector] for vector, extent in zip(lattice.vectors, lattice.extents, strict=True)
+    ]
+    return [
+        (start + sum(min(0, it[axis]) for it in reaches), sum(abs(it[axis]) for it in reaches))
+        for axis, start in enumerate(lattice.origin)
+    ]
 
 
-def _span(lattice: Lattice, axis: int) -> tuple[int, int]:
-    reaches = [vector[axis] * (extent - 1) for vector, extent in zip(lattice.vectors, lattice.extents, strict=True)]
-    return lattice.origin[axis] + sum(min(0, it) for it in reaches), sum(map(abs, reaches))
+def _meet(one: Sequence[Span], other: Sequence[Span], shape: Point) -> bool:
+    return all(
+        (b - a) % length <= a_width or (a - b) % length <= b_width
+        for (a, a_width), (b, b_width), length in zip(one, other, shape, strict=True)
+    )
 
 
 def _solution(

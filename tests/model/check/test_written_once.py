@@ -13,7 +13,7 @@ import pytest
 from model.check.making import filled, mistakes, write
 
 from loopwright.model.check import check, witnesses, written_once
-from loopwright.polyhedra import toroidal
+from loopwright.optimiser import isolation
 
 HUGE = 1 << 24
 WRITE = r"repetition (\[.*?\])(?: at pattern index (\[.*?\]))?(?: of the reshape from `s(\d+)`)?"
@@ -27,7 +27,7 @@ def _no_memory():
 
 @pytest.fixture
 def without_isl(monkeypatch):
-    monkeypatch.setattr(witnesses, "collision", lambda *_: pytest.fail("the symbolic proof should have sufficed"))
+    monkeypatch.setattr(witnesses, "_asked", lambda *_: pytest.fail("the symbolic proof should have sufficed"))
 
 
 def element(shape, each, steps):
@@ -122,7 +122,7 @@ def test_random_tilers_agree_with_brute_force(monkeypatch):
 
 
 def test_small_arrays_are_enumerated_when_isl_runs_out(monkeypatch):
-    monkeypatch.setattr(toroidal, "OPERATIONS", 1)
+    monkeypatch.setattr(witnesses, "OPERATIONS", 1)
     verdicts = Counter(verdict(*random_case(seed)) for seed in range(1000, 1200))
     assert min(verdicts[it] for it in ("exact", "twice", "never")) > 5
 
@@ -160,11 +160,20 @@ def test_witnesses_in_huge_arrays():
 
 
 def test_it_says_when_it_cannot_decide(monkeypatch):
-    monkeypatch.setattr(toroidal, "OPERATIONS", 1)
+    monkeypatch.setattr(witnesses, "OPERATIONS", 1)
     shape, count = [HUGE, HUGE + 1], HUGE * (HUGE + 1)
     assert "it cannot be decided whether" in mistakes(filled(shape, [write([0, 0], [([1, 1], count)])]))[0]
     message = f"`out` has {count} elements, but there are {count - 1} writes to it"
     assert mistakes(filled(shape, [write([0, 0], [([1, 1], count - 1)])]))[0].endswith(message)
+
+
+def test_a_question_that_isl_would_never_finish_is_refused(monkeypatch):
+    monkeypatch.setattr(witnesses, "SECONDS", 0.05)
+    monkeypatch.setattr(isolation, "_ran_out", bytearray(1))
+    random = Random(1)
+    columns = [([random.randrange(HUGE) for _ in range(2)], 8) for _ in range(16)]
+    assert "cannot be decided" in mistakes(filled([HUGE, HUGE], [write([0, 0], columns[:8], columns[8:])]))[0]
+    assert isolation.has_run_out()
 
 
 def test_equal_claims_are_proved_once():

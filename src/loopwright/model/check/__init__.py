@@ -13,6 +13,7 @@ from loopwright.model.check.hierarchy import place_of, used_tasks
 from loopwright.model.check.openness import Openness
 from loopwright.model.check.repeated import check_repeated
 from loopwright.model.check.stream import stream_length
+from loopwright.model.code import check_code
 from loopwright.model.formula import LARGEST, STREAM
 from loopwright.model.language import Compound, Elementary, Model, Repeated
 
@@ -42,6 +43,8 @@ def check(model: Model, settings: Mapping[str, int] | None = None, *, code: bool
     _check_stream(arrays)
     check_hardware(arrays)
     findings.raise_any()
+    if code:
+        findings.warnings += check_code(model)
     return _summary(arrays)
 
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from math import prod
 from random import Random
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from loopwright.model.check.cover import Cover, joined
+from loopwright.optimiser.isolation import within
 from loopwright.polyhedra.space import OverBudget
-from loopwright.polyhedra.toroidal import Lattice, Point, Write, collision, first_unwritten, first_unwritten_of
+from loopwright.polyhedra.toroidal import Lattice, Point, Write, collision, first_unwritten
 
+OPERATIONS, SECONDS = 1_000_000, 2.0
+"""isl's budget for each question."""
 MOST_ENUMERATED, PROBES = 1 << 16, 32
+Answer = TypeVar("Answer")
 
 
 class Twice(NamedTuple):
@@ -49,21 +53,33 @@ def is_exact(cover: Cover) -> bool:
 
 @lru_cache(maxsize=1024)
 def fault(cover: Cover) -> Fault | None:
-    """With as many writes as elements and no two alike, none is missed; so isl seldom needs a complement."""
+    """With as many writes as elements and no two alike, none is missed; so isl needs no complement."""
     shape, lattices = _numbers(cover)
     writes, elements = _count(lattices), prod(shape)
-    try:
-        if pair := collision(shape, lattices):
+    with suppress(OverBudget):
+        if pair := _asked(partial(collision, shape, lattices, OPERATIONS)):
             return Twice(_element(shape, lattices[pair[0].lattice], pair[0].steps), pair)
         if writes == elements:
             return None
-    except OverBudget:
-        pass
     if writes < elements and (missed := _missed(*_numbers(joined(cover)))) is not None:
         return Never(missed)
     if min(writes, elements) <= MOST_ENUMERATED:
         return _enumerated(shape, lattices)
     return Undecided() if writes == elements else Miscount(writes, elements)
+
+
+def _asked(question: Callable[[], Answer]) -> Answer:
+    """Raises `OverBudget` also if the time runs out, since a single operation of isl's may take very long."""
+    if not (answers := within(SECONDS, partial(_answers, question))):
+        raise OverBudget
+    return answers[0]
+
+
+def _answers(question: Callable[[], Answer]) -> list[Answer]:
+    try:
+        return [question()]
+    except OverBudget:
+        return []
 
 
 def _numbers(cover: Cover) -> tuple[Point, list[Lattice]]:
@@ -86,12 +102,24 @@ def _element(shape: Point, lattice: Lattice, steps: Point) -> Point:
 
 
 def _missed(shape: Point, lattices: Sequence[Lattice]) -> Point | None:
-    with suppress(OverBudget):
-        return first_unwritten(shape, lattices)
+    try:
+        return _asked(partial(first_unwritten, list(_likely_gaps(shape, lattices)), shape, lattices, OPERATIONS))
+    except OverBudget:
+        return None
+
+
+def _likely_gaps(shape: Point, lattices: Sequence[Lattice]) -> Iterator[Point]:
+    """A thin gap is nearly always one step past the end of a column, and chance finds a wide one."""
+    yield (0,) * len(shape)
+    for lattice in lattices:
+        for n, extent in enumerate(lattice.extents):
+            for steps in extent, -1:
+                yield _element(shape, lattice, tuple(steps * (it == n) for it in range(len(lattice.extents))))
+    for lattice, axis in product(lattices, range(len(shape))):
+        yield tuple((it + (n == axis)) % shape[n] for n, it in enumerate(lattice.origin))
     dice = Random(0)
-    with suppress(OverBudget):
-        return first_unwritten_of([tuple(map(dice.randrange, shape)) for _ in range(PROBES)], shape, lattices)
-    return None
+    for _ in range(PROBES):
+        yield tuple(map(dice.randrange, shape))
 
 
 def _enumerated(shape: Point, lattices: Sequence[Lattice]) -> Twice | Never | None:
