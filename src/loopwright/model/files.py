@@ -34,6 +34,10 @@ def save(model: Model, path: Path) -> None:
     except UnicodeEncodeError as error:
         raise InputError(f"{path}: the model holds {text[error.start]!r}, which is not a character") from None
     _check_size(path, contents)
+    write_whole(path, contents)
+
+
+def write_whole(path: Path, contents: bytes) -> None:
     try:
         _replace(Path(os.path.realpath(path)), contents)
     except OSError as error:
