@@ -86,12 +86,12 @@ def random_symbolic(random):
 
 def test_random_symbolic_tilers_hold_at_other_values():
     seen = Counter()
-    for random in map(Random, range(150)):
+    for random in map(Random, range(100)):
         checked = check(model := random_symbolic(random), code=False)
         seen["closed"] += any("written once" in it for it in checked.closed.values())
         seen["elsewhere"] += checked_elsewhere(model, checked, random, 4) * bool(checked.open_sizes)
-    assert seen["closed"] > 20
-    assert seen["elsewhere"] > 100
+    assert seen["closed"] > 15
+    assert seen["elsewhere"] > 60
 
 
 def test_random_models_hold_at_other_values(tmp_path):

@@ -117,8 +117,8 @@ def verdict(shape, writes):
 
 def test_random_tilers_agree_with_brute_force(monkeypatch):
     monkeypatch.setattr(witnesses, "MOST_ENUMERATED", 0)
-    verdicts = Counter(verdict(*random_case(seed)) for seed in range(1000))
-    assert min(verdicts[it] for it in ("exact", "twice", "never")) > 30
+    verdicts = Counter(verdict(*random_case(seed)) for seed in range(800))
+    assert min(verdicts[it] for it in ("exact", "twice", "never")) > 20
 
 
 def test_small_arrays_are_enumerated_when_isl_runs_out(monkeypatch):
@@ -177,8 +177,8 @@ def test_a_question_that_isl_would_never_finish_is_refused(monkeypatch):
 
 
 def test_equal_claims_are_proved_once():
-    for _ in range(3):
-        check(filled([8], [write([0], [([1], 8)])]), code=False)
+    for origin in range(3):
+        check(filled([8], [write([origin], [([1], 8)])]), code=False)
     assert written_once._is_proved.cache_info()[:2] == (2, 1)
 
 

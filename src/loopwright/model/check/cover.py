@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, permutations
+from itertools import islice, pairwise, permutations
 from math import gcd
 from typing import NamedTuple
 
@@ -58,6 +58,12 @@ class Cover(NamedTuple):
         return all(it == 1 for it in self.shape) and len(self.boxes) == 1 and not self.boxes[0].columns
 
 
+def from_zero(cover: Cover) -> Cover:
+    """Only the differences between origins matter, since the array wraps around."""
+    first = cover.boxes[0].origin
+    return Cover(cover.shape, tuple(Box(tuple(map(minus, it.origin, first)), it.columns) for it in cover.boxes))
+
+
 def joined(cover: Cover) -> Cover:
     """The same writes, in fewer boxes with fewer columns."""
     shape, boxes = cover.shape, [_tidied(it, cover.shape) for it in cover.boxes]
@@ -71,11 +77,7 @@ def joined(cover: Cover) -> Cover:
 
 def reduced(cover: Cover, facts: Facts) -> Cover | None:
     """A claim about numbers alone that holds only if this one always does, if there is such a claim."""
-    shape, boxes = joined(cover)
-    if not boxes:
-        return None
-    # Only the origins' differences matter, since the array wraps around.
-    boxes = tuple(Box(tuple(map(minus, it.origin, boxes[0].origin)), it.columns) for it in boxes)
+    shape, boxes = from_zero(joined(cover))
     grain: list[Quantity] = [1] * len(shape)
     while digit := next(_lowest_digits(boxes, shape, grain, facts), None):
         axis, column = digit
@@ -88,10 +90,6 @@ def _moved(point: Point, vector: Point, steps: Quantity) -> Point:
     return tuple(plus(a, times(b, steps)) for a, b in zip(point, vector, strict=True))
 
 
-def _scaled(vector: Point, factor: Quantity) -> Point:
-    return tuple(times(it, factor) for it in vector)
-
-
 def _without(columns: Sequence[Column], column: Column) -> tuple[Column, ...]:
     place = columns.index(column)
     return (*columns[:place], *columns[place + 1 :])
@@ -101,15 +99,20 @@ def _points_back(vector: Point) -> bool:
     return looks_negative(next(filter(None, vector), 0))
 
 
+def _continues(inner: Column, outer: Column) -> bool:
+    steps = list(zip(inner.vector, outer.vector, strict=True))
+    return all(bool(a) == bool(b) for a, b in steps) and all(times(a, inner.extent) == b for a, b in steps)
+
+
 def _tidied(box: Box, shape: Point) -> Box:
     """With columns that point forward, fused, and in an order that makes equal boxes compare equal."""
     origin, columns = box.origin, []
     for vector, extent in box.columns:
         if _points_back(vector):
-            origin, vector = _moved(origin, vector, minus(extent, 1)), _scaled(vector, -1)
+            origin, vector = _moved(origin, vector, minus(extent, 1)), tuple(times(it, -1) for it in vector)
         if extent != 1:
             columns.append(Column(vector, extent))
-    while pair := next(((a, b) for a, b in permutations(columns, 2) if _scaled(*a) == b.vector), None):
+    while pair := next(((a, b) for a, b in permutations(columns, 2) if _continues(a, b)), None):
         inner, outer = pair
         columns = [*_without(_without(columns, inner), outer), Column(inner.vector, times(inner.extent, outer.extent))]
     return Box(tuple(map(wrapped, origin, shape)), tuple(sorted(columns, key=lambda it: _rank((*it[0], it[1])))))
@@ -124,8 +127,8 @@ def _directions(boxes: Sequence[Box]) -> Iterator[Point]:
     yield from islice(dict.fromkeys(it.vector for box in boxes for it in box.columns), MOST_DIRECTIONS)
     for columns, count in Counter(it.columns for it in boxes).most_common(MOST_DIRECTIONS):
         if count > 1:
-            first, second, *_ = sorted((it.origin for it in boxes if it.columns == columns), key=_rank)
-            yield tuple(map(minus, second, first))
+            origins = sorted((it.origin for it in boxes if it.columns == columns), key=_rank)
+            yield min((tuple(map(minus, second, first)) for first, second in pairwise(origins)), key=_rank)
 
 
 def _joined_along(direction: Point, boxes: list[Box], shape: Point) -> list[Box]:

@@ -17,7 +17,9 @@ def quantity(formula: Formula) -> Quantity:
 
 @lru_cache(maxsize=4096)
 def plus(a: Quantity, b: Quantity) -> Quantity:
-    return a + b if isinstance(a, int) and isinstance(b, int) else quantity(Formula.of(a) + b)
+    if isinstance(a, int) and isinstance(b, int):
+        return a + b
+    return quantity(Formula.of(a) + b) if a and b else a or b
 
 
 @lru_cache(maxsize=4096)
@@ -28,7 +30,7 @@ def times(a: Quantity, b: Quantity) -> Quantity:
 
 
 def minus(a: Quantity, b: Quantity) -> Quantity:
-    return plus(a, times(-1, b))
+    return 0 if a == b else plus(a, times(-1, b))
 
 
 def looks_negative(a: Quantity) -> bool:

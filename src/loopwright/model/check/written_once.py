@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from loopwright.model.check.cover import Box, Column, Cover, Point, reduced
+from loopwright.model.check.cover import Box, Column, Cover, Point, from_zero, reduced
 from loopwright.model.check.findings import Place, bracketed
 from loopwright.model.check.openness import Openness, Reading
 from loopwright.model.check.quantities import Quantity, minus, plus, times
@@ -58,7 +58,7 @@ def check_written_once(array: str, shape: Vector, writers: Sequence[Writer], ope
             cover = _cover(shape, _blocks(writers, read), read)
         except _Unknown:
             return False
-        return _is_proved(cover, frozenset(it for it in map(read, extents) if isinstance(it, Formula)))
+        return _is_proved(from_zero(cover), frozenset(it for it in map(read, extents) if isinstance(it, Formula)))
 
     involved = [*extents, *(it for each in writers for it in each.entries)]
     why = f"`{array}` is proved to be written once only at this value"
