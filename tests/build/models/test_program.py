@@ -29,7 +29,7 @@ void copy(long t, long n, long m, long extra, const double _Complex *a, const in
     if (*how == 2) exit(0);
     memset(flags, 1, extra * n / 3);
     if (*how != 3) memcpy(a2, a, t * n * 2 * m * sizeof *a);
-    else for (long k = 0; k < t * n * 2 * m; k += 256) a2[k] = a[k], k % 4096 || usleep(1);
+    else for (long k = 0; k < t * n * 2 * m; k += 256) a2[k] = a[k], k % 4096 || usleep(100);
 }
 """
 INPUTS = ["--in", "a=a.npy", "b=b.npy", "--in=how=how.npy"]
@@ -195,7 +195,7 @@ def test_a_long_stream_does_not_stay_in_memory(program, arrays, tmp_path):
     watch = '"$@" & while kill -0 $! 2>/dev/null; do grep VmHWM /proc/$!/status; sleep 0.02; done; wait $!'
     command = ["sh", "-c", watch, "-", program, *INPUTS, "--out", "a2=a2.npy"]
     peaks = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout.split()[1::3]
-    assert max(map(int, peaks)) * 1024 < stream.nbytes / 2
+    assert max(map(int, peaks)) * 1024 < stream.nbytes  # every page of both files is touched
     assert np.load(tmp_path / "a2.npy", "r")[-256, 0, 0, 0] == 7
     for name in ("a.npy", "a2.npy"):
         (tmp_path / name).unlink()

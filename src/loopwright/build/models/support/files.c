@@ -12,8 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LIGHT (64L << 20) /* mappings of fewer bytes, in all, may stay resident */
+#define LIGHT (32L << 20)     /* bytes that may gather in memory */
 #define SHEDDING_PERIOD 10000 /* microseconds */
+#define MOST_PASSES 4         /* a model that keeps coming back to the same pages is better off keeping them */
 
 static const char *not_plain(const struct stat *status) {
     return S_ISREG(status->st_mode) ? NULL : S_ISDIR(status->st_mode) ? "a folder" : "not a plain file";
@@ -120,9 +121,24 @@ void lw_publish(const lw_mapping *drafts, char *const *destinations, int count) 
     lw_fail("cannot write %s: %s", destinations[failed], why);
 }
 
-static void *shed(void *mappings) {
-    for (;; usleep(SHEDDING_PERIOD))
+static long resident_bytes(void) {
+    long pages = 0;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file && fscanf(file, "%*d %ld", &pages) != 1) pages = 0;
+    if (file) fclose(file);
+    return pages * sysconf(_SC_PAGESIZE);
+}
+
+static void *shed(void *argument) {
+    const lw_mapping *mappings = argument;
+    long allowance = 0, least = 0;
+    for (const lw_mapping *each = mappings; each->at; each++) allowance += MOST_PASSES * each->bytes;
+    for (; allowance > 0; usleep(SHEDDING_PERIOD)) {
+        long before = resident_bytes();
+        if (before - least < LIGHT) continue;
         for (const lw_mapping *each = mappings; each->at; each++) madvise(each->at, each->bytes, MADV_DONTNEED);
+        allowance -= before - (least = resident_bytes());
+    }
     return NULL;
 }
 

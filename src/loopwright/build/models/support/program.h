@@ -51,7 +51,7 @@ typedef struct {
 /* Of a file that is known to hold all its data. */
 lw_npy lw_npy_read(const char *path, lw_mapping file);
 
-/* Whether its data are row-major, aligned and in this machine's byte order. If not, lw_npy_convert makes such a copy. */
+/* Whether its data are row-major, aligned and in this machine's byte order. lw_npy_convert makes such a copy. */
 int lw_npy_is_plain(const lw_npy *array);
 void lw_npy_convert(const lw_npy *array, char *copy);
 
