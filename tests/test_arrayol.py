@@ -5,7 +5,7 @@ import sys
 import harness
 import numpy as np
 import pytest
-from model_commands import forced, trace_in
+from model_commands import EXAMPLES, forced, trace_in
 
 from loopwright import arrayol
 from loopwright.arrayol import Elementary, Implementation, Model, Port, Repeated, Tiler
@@ -46,9 +46,19 @@ def test_a_fixed_size(tmp_path):
         function([1, 4, 9, 16])
 
 
-def test_a_broken_model(tmp_path):
+def test_refactorings(tmp_path):
+    tiled = arrayol.tile(differences(tmp_path), "Differences", [2])
+    assert tiled.tasks["Differences"].over == ("N/2",)
+    assert arrayol.repave(tiled, "Differences", [2]).tasks["Differences"].over == ("N/4",)
+    assert arrayol.collapse(tiled, "Differences").tasks["Differences"].repeat == "Step"
+    fused = arrayol.fuse(arrayol.load(EXAMPLES / "downscaler/downscaler.toml"), "Downscaler", "rows", "columns")
+    assert "Horizontal" not in fused.tasks["Downscaler"].uses
+
+
+@pytest.mark.parametrize("use", [arrayol.check, arrayol.compile, lambda it: arrayol.tile(it, "Differences", [2])])
+def test_a_broken_model(tmp_path, use):
     with pytest.raises(arrayol.InputError, match="written"):
-        arrayol.compile(differences(tmp_path, step=2))
+        use(differences(tmp_path, step=2))
 
 
 def test_all_that_it_lists_exists():

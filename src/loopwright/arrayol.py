@@ -7,7 +7,7 @@ c = product(a, b)
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -36,6 +36,8 @@ from loopwright.model.language import (
     Task,
     Tiler,
 )
+from loopwright.model.refactor import collapse as collapsing
+from loopwright.model.refactor import fusion, paving, tiling
 from loopwright.options import Target
 
 __all__ = [
@@ -58,9 +60,13 @@ __all__ = [
     "Task",
     "Tiler",
     "check",
+    "collapse",
     "compile",
+    "fuse",
     "load",
+    "repave",
     "save",
+    "tile",
 ]
 
 
@@ -72,6 +78,31 @@ def load(path: str | os.PathLike[str]) -> Model:
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     """As TOML or as UML, by the suffix."""
     files.save(model, Path(path))
+
+
+def fuse(model: Model, task: str, part: str, other: str) -> Model:
+    """An equivalent model, in which two chained parts of a compound task share one repetition."""
+    return _sound(fusion.fuse(_sound(model), task, part, other))
+
+
+def tile(model: Model, task: str, factors: Sequence[int]) -> Model:
+    """An equivalent model, in which the task repeats blocks of its repetitions."""
+    return _sound(tiling.tile(_sound(model), task, factors))
+
+
+def collapse(model: Model, task: str) -> Model:
+    """An equivalent model, in which the task and the repetition inside it are one."""
+    return _sound(collapsing.collapse(_sound(model), task))
+
+
+def repave(model: Model, task: str, factors: Sequence[int]) -> Model:
+    """An equivalent model, in which the patterns of a task with two levels are larger by these factors."""
+    return _sound(paving.repave(_sound(model), task, factors))
+
+
+def _sound(model: Model) -> Model:
+    check(model, code=False)
+    return model
 
 
 def compile(

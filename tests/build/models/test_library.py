@@ -93,12 +93,12 @@ def function(folder):
     return module.select_model
 
 
-def assert_answers(program, folder):
+def assert_answers(program, folder, target="cpu"):
     answers, fault = harness.execute([program], folder, forced(folder)).stdout.splitlines()
     assert answers.split() == ["0", "43", "65", "-3"]
     assert "N" in fault
     trace_map = json.loads((folder / "trace-map.json").read_text())
-    ran = {row["kernel"] for row in harness.generated(trace_in(folder))}
+    ran = {row["kernel"] for row in trace_in(folder) if row["path"] == target}
     assert {it["element"] for it in trace_map["kernels"] if it["kernel"] in ran} == {"Select.sums"}
 
 
@@ -110,6 +110,15 @@ def test_from_c(folder, tmp_path, compiler, library):
     flags = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-I.", f"-Wl,-rpath,{folder}", "-lm"]
     harness.execute([*compiler.split(), source, "-x", "none", library, *flags, "-o", tmp_path / "caller"], folder)
     assert_answers(tmp_path / "caller", folder)
+
+
+@pytest.mark.parametrize("target", harness.DEVICE_TARGETS)
+def test_a_device_with_the_librarys_memory(folder, tmp_path, target):
+    model(folder.parent, "build", "m.toml", "--library", "--set", "lambda=2", "--target", target, "-o", tmp_path)
+    assert "lw_pinned" in (tmp_path / "support/tables.c").read_text()
+    harness.execute(["make", QUICK], tmp_path)
+    harness.execute(["gcc", harness.write(tmp_path, CALLER), "libselect_model.a", "-lm", "-o", "caller"], tmp_path)
+    assert_answers(tmp_path / "caller", tmp_path, target)
 
 
 def test_from_fortran(folder, tmp_path):
