@@ -54,7 +54,8 @@ class Chain:
         candidates = {n: found for n in range(len(self.producer.over)) if (found := self._slabs(n))}
         arrays = ", ".join(f"`{it}`" for it in dict.fromkeys(self.feeds.values()))
         reason = (
-            f"`{self.consumer.name}` does not step through {arrays} by whole blocks of `{self.producer.name}`"
+            f"no dimension of `{self.consumer.name}` that is free of delays steps through {arrays} "
+            f"by whole blocks of `{self.producer.name}`"
             if candidates
             else f"no dimension of `{self.producer.name}` that is free of delays writes {arrays} in contiguous blocks"
         ) + ", so every repetition would need all of the producer"

@@ -7,7 +7,9 @@ from loopwright.model.check.findings import bracketed
 from loopwright.model.language import Compound, Model, Repeated, Task
 from loopwright.model.refactor.work import calls
 from loopwright.model.sizes import FIXED, Sizes
-from loopwright.report.terminal import printable
+from loopwright.report.terminal import counted, printable
+
+_MOST_PARTS = 8
 
 
 def changes(path: Path, before: Model, after: Model, settings: Mapping[str, int]) -> str:
@@ -36,4 +38,5 @@ def losses(before: Model, after: Model) -> Iterator[str]:
 def _outline(task: Task) -> str:
     if isinstance(task, Repeated):
         return f"{task.repeat} over {bracketed(task.over)}"
-    return ", ".join(task.parts) if isinstance(task, Compound) else ""
+    parts = list(task.parts) if isinstance(task, Compound) else []
+    return ", ".join(parts) if len(parts) <= _MOST_PARTS else counted(len(parts), "part")
