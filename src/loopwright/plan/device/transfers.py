@@ -61,20 +61,35 @@ def _written(stores: Sequence[Use], footprint: Footprint, domains: Domains) -> E
 
 
 def _filled(stores: Sequence[Use], domains: Domains) -> tuple[tuple[Poly, Expr], ...]:
-    """The box of one store that is sure to fill it, if the others stay inside."""
+    """The box that one store, or those of one loop body, are sure to fill, if the others stay inside.
+
+    out[3 * i], out[3 * i + 1], out[3 * i + 2]  for i < n   ->   0 .. 3 * n - 1
+    """
     if not all(is_affine(each, use.context.counters) for use in stores for each in use.access.subscripts):
         return ()
     images = [(use.context, use.access.subscripts) for use in stores]
-    for use, image in zip(stores, images, strict=True):
-        if not is_certain(use) or domains.runs(use.context) != TRUE or len(use.access.subscripts) > MOST_AXES:
+    certain = [use for use in stores if is_certain(use) and len(use.access.subscripts) <= MOST_AXES]
+    bodies = ((use.context, tuple(it.access for it in certain if it.context == use.context)) for use in certain)
+    for context, together in dict.fromkeys([*bodies, *((use.context, (use.access,)) for use in certain)]):
+        if domains.runs(context) != TRUE:
             continue
-        ends = [domains.extremes(each, use.context) for each in use.access.subscripts]
+        by_axis = zip(*(each.subscripts for each in together), strict=True)
+        ends = [_outermost([domains.extremes(each, context) for each in axis]) for axis in by_axis]
         if not all(is_fixed(end) for pair in ends for end in pair):
             continue
         box = Context(tuple(Bounds(Symbol(f"lw_axis{n}", "counter"), *pair) for n, pair in enumerate(ends)))
-        if domains.covers([image], [(box, [Poly.of(each) for each in box.counters]), *images]):
-            return tuple((stride, between(*pair)) for stride, pair in zip(use.access.array.strides, ends, strict=True))
+        whole = (box, [Poly.of(each) for each in box.counters])
+        if domains.covers([(context, each.subscripts) for each in together], [whole]) and domains.covers(
+            [whole], images
+        ):
+            return tuple((stride, between(*pair)) for stride, pair in zip(together[0].array.strides, ends, strict=True))
     return ()
+
+
+def _outermost(ends: Sequence[tuple[Poly, Poly]]) -> tuple[Poly, Poly]:
+    """Among those that lie a constant away from the first."""
+    lows, highs = zip(*ends, strict=True)
+    return min(lows, key=lambda it: (it - lows[0]).value or 0), max(highs, key=lambda it: (it - highs[0]).value or 0)
 
 
 def used_on_host(tasks: Block) -> list[Array]:
