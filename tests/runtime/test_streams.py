@@ -54,6 +54,7 @@ def test_results_in_any_order_of_the_queues(deferred, pinned, eager):
     run_case = partial(deferred, PINNED=pinned, EAGER=eager, trace=False)
     outcomes = [
         *(run_case("frames", WINDOW=window) for window in "13"),
+        *(run_case("frames_that_are_only_read", WINDOW=window) for window in "12"),
         *(run_case("frames_that_are_used_again", LAG=lag) for lag in "1357"),
         run_case("random_streams", ROUNDS="30"),
         run_case("random_streams", LOOPWRIGHT_FORCE="0"),

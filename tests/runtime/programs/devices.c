@@ -404,6 +404,24 @@ CASE(frames_that_are_used_again) {
     EXPECT(are_same(out, expected, count * PLANE));
 }
 
+/* No result leaves with the frames. With a WINDOW of 2, the host overwrites each frame that it has slid past. */
+CASE(frames_that_are_only_read) {
+    long count = 14, window = setting("WINDOW", 1) * PLANE;
+    double *in = frames_of_numbers(count * PLANE + window), *total = numbers(window), *expected = copy_of(total, window);
+    int state = lw_stream();
+    for (long t = 0; t < count; t++) {
+        scaling job = vectors(expected, in + t * PLANE, window);
+        job.adds = 1;
+        scale_on_host(job);
+        job.to = total;
+        lw_next_frame();
+        EXPECT(scale(job));
+        if (t && window > PLANE) lw_touch(job.from - 1, 8, 1), in[t * PLANE - 1] = 1e6;
+    }
+    lw_restore(state);
+    EXPECT(are_same(total, expected, window));
+}
+
 static void overwrite_target(lw_array *arrays) {
     if (!lw_has_failed()) *(double *)arrays[0].base = 1e6;
 }
