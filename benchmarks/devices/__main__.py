@@ -4,6 +4,8 @@ import argparse
 import os
 import shutil
 import sys
+import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.building import compile_strictly
@@ -11,6 +13,7 @@ from benchmarks.devices import runner
 from benchmarks.suite import ROOT, BenchmarkError
 
 FOLDER = Path(__file__).parent
+_DOWNSCALER = ROOT.parent / "examples/models/downscaler"
 _FLAGS = ("-O3", f"-I{ROOT}", *["-march=x86-64-v3"] * (os.uname().machine == "x86_64"))
 
 
@@ -23,6 +26,21 @@ def build(name: str, targets: list[str], cuda_arch: str | None, folder: Path) ->
     for target in targets:
         words = [*_FLAGS, FOLDER / f"plain/{name}.c", *objects, "-lm", "-s", "-o", folder / f"{name}-{target}"]
         compile_strictly([sys.executable, "-m", "loopwright", "cc", *options, *words], LOOPWRIGHT_TARGET=target)
+
+
+def build_stream(targets: list[str], cuda_arch: str | None, folder: Path) -> None:
+    """The example's own model, as the library that its users get. The frame's size stays open."""
+    compile_strictly(["gcc", *_FLAGS, "-fPIC", "-c", ROOT / "bench.c", "-o", folder / "bench.o"])
+    for target in targets:
+        with tempfile.TemporaryDirectory() as scratch:
+            library = Path(scratch, "video")
+            options = [f"--target={target}", *([f"--cuda-arch={cuda_arch}"] if cuda_arch else [])]
+            command = [sys.executable, "-m", "loopwright", "model", "build", _DOWNSCALER / "video.toml", "--library"]
+            compile_strictly([*command, *options, "--name=video", "-o", library])
+            compile_strictly(["make", "-C", library, "libvideo.a"])
+            words = [f"-I{library}", f"-I{_DOWNSCALER}", FOLDER / "drivers/stream.c", folder / "bench.o"]
+            words += [library / "libvideo.a", "-lm", "-s", "-o", folder / f"stream-{target}"]
+            compile_strictly(["gcc", *_FLAGS, *words])
 
 
 def main() -> int:
@@ -40,7 +58,8 @@ def main() -> int:
         shutil.copy(FOLDER / "contenders.h", folder / "devices")
         shutil.copy(runner.__file__, folder / "run.py")
         for name in options.names or runner.BENCHMARKS:
-            build(name, [options.target] if options.target else runner.TARGETS, options.cuda_arch, folder)
+            make = build_stream if name == "stream" else partial(build, name)
+            make([options.target] if options.target else runner.TARGETS, options.cuda_arch, folder)
     except (BenchmarkError, OSError) as error:
         print(error, file=sys.stderr)
         return 1

@@ -22,7 +22,7 @@ from typing import Any
 
 TARGETS = ["cuda", "opencl"]
 _FOLDER = Path(__file__).resolve().parent
-_LIBRARIES = {"product": ["-lcublas"], "stencil": [], "solver": ["-lcublas", "-lcusparse"]}
+_LIBRARIES = {"product": ["-lcublas"], "stencil": [], "solver": ["-lcublas", "-lcusparse"], "stream": []}
 _CALLS, _STEPS = 5, 1000
 _SECONDS = 30
 _ROW = "{:36}{:8}{:>12}{:>12}{:>8}  {}"
@@ -106,12 +106,36 @@ def solver(kind: str, bench: Bench, target: str) -> Row:
     return _times(iteration(ours), iteration(theirs), remark)
 
 
+def stream(memory: str, bench: Bench, target: str) -> Row:
+    """The input's bytes a second through the downscaler, against a loop that only uploads pinned planes."""
+    traced = bench.run("stream", target, memory, 1, like=None)  # the program checks its own answer
+    ours = bench.run("stream", target, memory, _CALLS, like=None, traced=False)
+    (planes,), (size,) = ours.values["planes"], ours.values["plane_bytes"]
+    seconds = min(ours.values["seconds"])
+    limit = min(bench.reference("stream", int(size), int(planes), _CALLS).values["seconds"])
+    remark = (
+        f"{1e6 * seconds / planes:.1f} us a plane, {1e6 * traced.total('kernel_seconds') / planes:.1f} in kernels; "
+        f"{traced.total('uploads')} up and {traced.total('downloads')} down for {planes:.0f} planes, "
+        f"in {max(row.get('device_memory', 0) for row in traced.trace) / 1e6:.0f} MB"
+    )
+    return (
+        f"{planes * size / seconds / 1e9:.1f} GB/s",
+        f"{planes * size / limit / 1e9:.1f} GB/s",
+        limit / seconds,
+        remark,
+    )
+
+
 BENCHMARKS: dict[str, dict[str, Callable[[Bench, str], Row]]] = {
     "product": {"dense product": product},
     "stencil": {"five-point stencil": stencil},
     "solver": {
         "conjugate gradient, fixed count": partial(solver, "fixed"),
         "conjugate gradient, test and print": partial(solver, "watched"),
+    },
+    "stream": {
+        "video stream, pinned memory": partial(stream, "pinned"),
+        "video stream, from malloc": partial(stream, "malloc"),
     },
 }
 
@@ -154,7 +178,7 @@ def _execute(command: Sequence[str | Path], **settings: str) -> str:
 
 def _builds(chosen: Sequence[tuple[str, str]], scratch: Path) -> Iterator[list[str | Path]]:
     for name, target in dict.fromkeys((name, target if name == "product" else "cuda") for name, target in chosen):
-        common = ["-O2", "-I.", "bench.o", f"{name}.o"]
+        common = ["-O2", "-I.", *([] if name == "stream" else ["bench.o", f"{name}.o"])]
         if target == "opencl":
             libraries = ["-l:libOpenCL.so.1", "-lm"]
             yield ["gcc", *common, f"devices/{name}_opencl.c", *libraries, "-o", scratch / f"{name}_opencl"]
