@@ -26,7 +26,8 @@ static void insist(int condition, const char *complaint) {
 static void send_up(lw_offload *run, lw_array *arrays, const operand *operands, int count) {
     static lw_site site = {"routine", "", "", 0, NULL, 0, 0, 0, 0, NULL};
     static const lw_offer offer = {.site = &site, .target = TARGET, .kernels = &kernels, .routines = &routines,
-                                   .needs = LW_NEEDS_FLOAT | LW_NEEDS_DOUBLE, .cost = {.routine_work = 1e12, .launches = 1}};
+                                   .needs = LW_NEEDS_FLOAT | LW_NEEDS_DOUBLE,
+                                   .cost = {.routine_work = 1e12, .launches = 1}};
     for (int i = 0; i < count; i++) arrays[i] = array_of(operands[i]);
     insist(lw_consider(&offer) && lw_offload_begin(run, &offer, arrays, count, 0, 0), "the device was not used");
     for (int i = 0; i < count; i++) operands[i].matrix->at = arrays[i].at;

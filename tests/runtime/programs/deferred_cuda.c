@@ -1,11 +1,12 @@
-/* A libcuda for the kernels `scale` and `lw_changes`, whose streams run as late as they may, so that a missing wait gives
- * a wrong answer. Those with a bit in EAGER run as early as they may instead. The launch FAILING_LAUNCH, from 1, fails
- * when it runs. At exit it prints how it was used. */
+/* A libcuda for the kernels `scale` and `lw_changes`, whose streams run as late as they may, so that a missing wait
+ * gives a wrong answer. Those with a bit in EAGER run as early as they may instead. The launch FAILING_LAUNCH, from 1,
+ * fails when it runs. At exit it prints how it was used. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define REQUIRE(condition) ((condition) ? (void)0 : (fprintf(stderr, "libcuda: %s: %s\n", __func__, #condition), _Exit(3)))
+#define REQUIRE(condition) \
+    ((condition) ? (void)0 : (fprintf(stderr, "libcuda: %s: %s\n", __func__, #condition), _Exit(3)))
 
 enum { NOT_FOUND = 500, LAUNCH_FAILED = 719, NOT_SUPPORTED = 801 };
 
@@ -83,8 +84,9 @@ static int is_ready(const step *next) {
 }
 
 static int hurry(void) {
+    long eager = setting("EAGER");
     for (stream *each = streams; each < streams + stream_count; each++)
-        while (setting("EAGER") >> (each - streams) & 1 && each->done < each->count && is_ready(&each->steps[each->done]))
+        while (eager >> (each - streams) & 1 && each->done < each->count && is_ready(&each->steps[each->done]))
             run_until((event){each, each->done + 1});
     return error;
 }

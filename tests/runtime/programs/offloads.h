@@ -6,7 +6,8 @@ LW_MODULE(kernels, IMAGE);
 
 static lw_function scale_kernel = {&kernels, "scale", "888884pp", NULL};
 static lw_site site = {"devices.c:1", "scale", "", 0, NULL, CHECKING, 0, 0, 0, NULL};
-static lw_offer offer = {.site = &site, .target = TARGET, .kernels = &kernels, .needs = LW_NEEDS_DOUBLE, .cost.launches = 1};
+static lw_offer offer = {.site = &site, .target = TARGET, .kernels = &kernels, .needs = LW_NEEDS_DOUBLE,
+                         .cost.launches = 1};
 
 __attribute__((constructor)) static void expect_device(void) { lw_expect(TARGET, &kernels, NULL); }
 

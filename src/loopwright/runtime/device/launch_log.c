@@ -1,4 +1,4 @@
-/* LOOPWRIGHT_LAUNCH_LOG: a back end in front of the real one, which times each launch and copy alone, and writes a row. */
+/* LOOPWRIGHT_LAUNCH_LOG: a back end in front of the real one, which times each launch and copy for its row. */
 
 static const char log_columns[] =
     "timestamp,gpustarttimestamp,method,gputime,cputime,ndrangesizeX,ndrangesizeY,ndrangesizeZ,workgroupsizeX,"
