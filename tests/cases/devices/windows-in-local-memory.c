@@ -83,10 +83,11 @@ void five(int n, const float *in, float *out) {
             out[i * n + j] = in[i * n + j] + in[i * n + j - 1] + in[i * n + j + 1] + in[i * n + j - n] + in[i * n + j + n];
 }
 
-/* Each element is read 11 / 8 times. */
+/* Its windows are 11 long and 8 apart, however often one thread reads them. */
 void sparse(int n, const float *in, float *out) {
     for (int i = 0; i < n; i++)
-        for (int k = 0; k < 11; k++) out[i] += in[8 * i + k];
+        for (int k = 0; k < 3; k++)
+            for (int p = 0; p < 7; p++) out[i] += in[8 * i + 2 * k + p];
 }
 
 void refused(int n, const float *in, float *out) {

@@ -89,7 +89,7 @@ def in_window_tiles(
         return "the bounds of its shared loops come from data"
     loops = _tiled_loops(chain)
     grid = Context(tuple(Bounds(each.counter, each.lower, each.upper) for each in chain))
-    simple, margins = away_from_borders(chain[-1].body, grid)
+    simple, margins = away_from_borders(chain[-1].body, grid, names)
     jams = choices.registers and can_jam(loops[0], replace(loops[-1], body=simple))
     shapes = list(_shapes(loops, choices.group, jams, names))
     changed = arrays(writes(nest.body))

@@ -68,8 +68,10 @@ class Window:
 
     @cached_property
     def count(self) -> int:
-        """How many reads one iteration makes."""
-        return sum(prod(each.read.trips.values()) for each in self.reads)
+        """About how many different elements one iteration reads."""
+        return min(
+            sum(prod(each.read.trips.values()) for each in self.reads), self.volume(dict.fromkeys(self.steps, 1))
+        )
 
     def box(self, lengths: Trips) -> list[range]:
         """The places along each pitch, for a group that runs so many iterations of each of the grid's loops."""
