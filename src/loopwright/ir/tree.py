@@ -8,7 +8,7 @@ Node = Assign | Loop | If | Repeat | Break            what a region does
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from loopwright.ir.build import FALSE, TRUE, negation
@@ -101,6 +101,8 @@ class Strategy:
     """The iterations' cost depends on data."""
     axis: int = 0
     """Of the grid."""
+    line: int = field(default=0, compare=False)
+    """Of the user's loop that a grid shares, if that is in the kernel's own file."""
 
     @property
     def is_on_device(self) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import prod
 
 from loopwright.ir.build import cast, compare, number
-from loopwright.ir.expr import ONE, Array, Call, Const, Expr, Op, Symbol
+from loopwright.ir.expr import ONE, Access, Array, Call, Const, Expr, Op, Symbol
 from loopwright.ir.tasks import AtomicAdd, Gather, Launch, Shared, Wait
 from loopwright.ir.tree import (
     Assign,
@@ -20,6 +20,7 @@ from loopwright.ir.tree import (
     accesses,
     arrays,
     free_symbols,
+    loops,
     symbols,
     walk,
     writes,
@@ -57,7 +58,9 @@ def functions_of(offload: Offload, prefix: str) -> dict[Launch, DeviceFunction]:
         used = [each for each in arrays(accesses(launch.body)) if not each.temporary]
         only_bases = {each.base for each in used} - symbols(launch.body)
         values = sorted((each for each in free_symbols(launch.body) if each not in only_bases), key=str)
-        found[launch] = DeviceFunction(f"{prefix}_kernel{n}", launch, tuple(values), tuple(used))
+        line = min(filter(None, (each.strategy.line for each in loops(launch.body))), default=0)
+        name = f"{prefix}_kernel{n}{f'_line{line}' * bool(line)}"  # A profiler's log leads back to the source by it.
+        found[launch] = DeviceFunction(name, launch, tuple(values), tuple(used))
     return found
 
 
@@ -96,7 +99,7 @@ class _DeviceStatements(Statements):
         match node:
             case Loop(strategy=strategy) if strategy.is_on_device:
                 yield from self._shared(node, text)
-            case Loop() if _fills_registers(node):
+            case Loop() if _needs_constants(node):
                 yield from ["#pragma unroll", *super().statement(node, text)]
             case Loop(body) if _is_light(body):
                 yield from ["#pragma unroll 4", *super().statement(node, text)]
@@ -149,9 +152,12 @@ def _is_light(body: Block) -> bool:
     return is_straight and sum(expr.weight for each in nodes for expr in each.expressions) <= _LIGHT
 
 
-def _fills_registers(loop: Loop) -> bool:
-    """Whether it is short, and walks a local array. That can be in registers only once each subscript is a constant."""
-    walks = any(each.array.temporary and loop.counter in each.symbols for each in accesses(loop.body))
+def _needs_constants(loop: Loop) -> bool:
+    """Whether it is short, and walks a local array or divides its counter. Unrolled, it does so in registers alone."""
+    moving = (part for each in accesses(loop.body) for part in each.walk() if loop.counter in part.symbols)
+    walks = any(
+        it.array.temporary if isinstance(it, Access) else isinstance(it, Op) and it.op == "floordiv" for it in moving
+    )
     waits = any(isinstance(each, Wait | Gather) for each in walk(loop.body))
     return walks and not waits and _unrolled_weight((loop,)) <= _MOST_UNROLLED
 

@@ -70,6 +70,7 @@ class _Planner:
         found = dependences(domains.space, units, self._may_regroup)
         nest = Nest(tuple(units), tuple(found))
         scheduler = DeviceScheduler(nest, domains, self._may_regroup, self._choices)
+        scheduler.gains.loops = {each.counter: each.span for each in loops(body)}
         schedule = scheduler.schedule(nest)
         buffers: list[Buffer] = []
         if not scheduler.gains.steps:
@@ -92,7 +93,6 @@ class _Planner:
         buffers += launcher.buffers
         for step, launched in shaper.steps:
             scheduler.gains.note(step, nest.only(_holding(launched, units)))
-        scheduler.gains.loops = {each.counter: each.span for each in loops(body)}
         return Offload(
             entry.steps,
             entry.finished(guard, body),

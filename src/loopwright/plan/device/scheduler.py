@@ -85,8 +85,13 @@ class DeviceScheduler:
         if follower:
             schedule = Band(follower.stem, nest.row(follower), schedule)
         for axis, counter in enumerate(reversed(loops), int(in_teams)):
-            schedule = Band(counter.stem, nest.row(counter), schedule, Strategy("grid", grid.reduced, axis=axis))
+            strategy = Strategy("grid", grid.reduced, axis=axis, line=self._line_of(counter, nest))
+            schedule = Band(counter.stem, nest.row(counter), schedule, strategy)
         return schedule
+
+    def _line_of(self, counter: Symbol, nest: Nest) -> int:
+        span, outermost = self.gains.loops.get(counter), nest.statements[0].origin
+        return span.line if span and outermost and span.path == outermost.path else 0
 
     def _wants_teams(self, nest: Nest, grid: Grid) -> bool:
         """`nest` is what one team would run."""
