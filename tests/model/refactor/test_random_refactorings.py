@@ -1,41 +1,21 @@
 """Each refactoring keeps the results of random models, at every size at which the new model checks."""
 
 from collections import Counter
-from random import Random
 
 import pytest
 from array_models import assert_same, evaluate, random_model
 from array_models.pipelines import PipelineMaker
+from array_models.refactorings import chains, repeated, with_factors
 
 from loopwright.errors import InputError
 from loopwright.model.check import check
-from loopwright.model.language import Compound, Elementary, Repeated
+from loopwright.model.language import Compound, Repeated
 from loopwright.model.refactor.collapse import collapse
 from loopwright.model.refactor.fusion import fuse
 from loopwright.model.refactor.paving import repave
 from loopwright.model.refactor.tiling import tile
 from loopwright.model.refactor.work import calls
 from loopwright.model.sizes import Sizes
-
-
-def repeated(model, of=object):
-    tasks = {name: it for name, it in model.tasks.items() if isinstance(it, Repeated)}
-    return [name for name, it in tasks.items() if isinstance(model.tasks[it.repeat], of)]
-
-
-def with_factors(sample, model, names):
-    random = Random(sample.seed)
-    for name in names:
-        extents = Sizes(model, sample.settings).values(model.tasks[name].over)
-        yield name, [random.choice([n for n in (1, 2, 2, 3, 3, extent) if extent % n == 0]) for extent in extents]
-
-
-def chains(model):
-    for name, task in model.tasks.items():
-        ends = [it.ends for it in task.links] if isinstance(task, Compound) else []
-        for pair in dict.fromkeys((source.part, target.part) for source, target in ends):
-            if all(pair) and not any(isinstance(model.tasks[task.parts[it]], Elementary) for it in pair):
-                yield name, *pair
 
 
 def refactored(tally, sample, model, refactoring, attempts):
