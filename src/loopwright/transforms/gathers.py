@@ -4,7 +4,8 @@
     for k: t[k] = b[k][j]
     for k: s += a[i][k] * t[k]   ->   for k: s += a[i][k] * b[k][j]
 
-Nothing else stores to the array, so the original can read no element that the copy has not filled.
+Every element that is read must have been filled. Code may compute on the others and drop the results, and their
+likes in the source need not exist.
 """
 
 from __future__ import annotations
@@ -112,7 +113,10 @@ def _is_reread(name: str, loop: Loop) -> bool:
 def _reading(block: Block, name: str, gather: _Gather, place: Place) -> Block:
     @cache
     def source(access: Access) -> Expr:
-        point = _point(access.subscripts[0], gather.lengths, place)
+        (offset,), filled = access.subscripts, _size(gather.lengths)
+        if access.array.extents != (filled,) and not place.proves(holds(offset, "<", filled)):
+            raise _Unfit
+        point = _point(offset, gather.lengths, place)
         counters: list[Expr] = [each.counter for each in gather.nest]
         return _decided(rewritten(gather.value, substitution(dict(zip(counters, point, strict=True)))), place)
 
