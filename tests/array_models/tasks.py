@@ -56,8 +56,9 @@ class Maker:
             return self.compound(ports, depth, calls, wanted)
         return self.repeated(ports, depth, calls)
 
-    def elementary(self, ports, wanted=()):
-        more = self.random.choice([0, 1] if wanted else [1, 1, 1, 2])
+    def elementary(self, ports, wanted=(), more=None):
+        """It has `more` outputs besides those that are wanted."""
+        more = self.random.choice([0, 1] if wanted else [1, 1, 1, 2]) if more is None else more
         inputs, outputs = _named("a", ports), _named("b", [*wanted, *(self.pattern() for _ in range(more))])
         counts = [count(it) for it in (inputs | outputs).values()]
         usual = [*inputs, *outputs]

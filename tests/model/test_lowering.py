@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from array_models import assert_same, random_model
 from array_models.calling import Fault, plainly_built
+from array_models.solvers import SolverMaker
+from array_models.tasks import Maker
 
 from loopwright.model.check import check
 from loopwright.model.language import (
@@ -20,6 +22,7 @@ from loopwright.model.language import (
     Port,
     Processor,
     Repeated,
+    Reshape,
     Tiler,
 )
 from loopwright.model.lowering import lower, storage, streams
@@ -66,12 +69,13 @@ def built(tasks, folder, **more):
     return plainly_built(model, folder, left_open=check(model).open_sizes)
 
 
+@pytest.mark.parametrize("maker", [Maker, SolverMaker])
 @pytest.mark.parametrize("seed", range(40))
-def test_a_random_model_equals_its_definition(seed, tmp_path, monkeypatch):
+def test_a_random_model_equals_its_definition(seed, maker, tmp_path, monkeypatch):
     if seed % 2:  # as if its arrays were large
         monkeypatch.setattr(streams, "LARGE_FRAME", 1)
         monkeypatch.setattr(storage, "STACK", 0)
-    sample = random_model(seed, tmp_path)
+    sample = random_model(seed, tmp_path, maker=maker)
     left_open = check(sample.model, sample.settings).open_sizes
     call = plainly_built(sample.model, tmp_path, sample.settings, left_open)
 
@@ -107,6 +111,19 @@ def test_a_loop_inside_a_loop(name, tasks, tmp_path):
     call, x = built(tasks, tmp_path, Top=loop("Inner", 2), Inner=loop(name)), np.arange(100, dtype=np.uint32)
 
     assert_same(call({"x": x}), {"y": applied([name] * 6, x)})
+
+
+@pytest.mark.parametrize(("outer", "inner"), [([], [1]), ([1], [])])
+def test_a_scalar_may_be_spelt_either_way_at_each_end_of_a_link(outer, inner, tasks, tmp_path):
+    ours, theirs, origin = Port("uint32", outer), Port("uint32", inner), [0] * len(inner)
+    once = Repeated({"x": theirs}, {"y": theirs}, "twice", [], {it: Tiler(it, origin) for it in "xy"})
+    spread = Reshape(["N"], [], Tiler("", origin), Tiler("", paving=[[1]]))
+    links = [Link("x", "p.x"), Link("x", "same"), Link("p.y", "y"), Link("p.y", "all", spread)]
+    top = Compound({"x": ours}, {"y": ours, "same": theirs, "all": VECTOR}, {"p": "Once"}, links)
+
+    found = built(tasks, tmp_path, Top=top, Once=once)({"x": np.full(outer, 4, np.uint32)})
+
+    assert {name: it.ravel().tolist() for name, it in found.items()} == {"y": [9], "same": [4], "all": [9] * 100}
 
 
 def test_a_window_wraps_around_an_array_that_is_shorter_than_it(tasks, tmp_path):

@@ -11,7 +11,7 @@ from collections import defaultdict
 from loopwright.model.language import Compound, End, Link, Port, Repeated
 from loopwright.model.lowering.repetitions import Vanished, nest
 from loopwright.model.lowering.text import Block
-from loopwright.model.lowering.views import View
+from loopwright.model.lowering.views import View, with_rank
 from loopwright.model.lowering.writer import Use, Writer
 from loopwright.model.order import parts_in_order
 
@@ -78,8 +78,8 @@ class Graph:
     def _output(self, end: End, port: Port, group: list[str]) -> View:
         readers = {link.ends[1].part for link in self._from[end]}
         if group[1:] and readers and readers <= set(group):
-            return Vanished(str(end), port.type, ())
-        return self._home(end) or self._new(end, port, readers - {""})
+            return Vanished(str(end), port.type, self._writer.quantities.polys(port.shape))
+        return with_rank(self._home(end) or self._new(end, port, readers - {""}), len(port.shape))
 
     def _home(self, end: End) -> View | None:
         """The task's own output, if a part can write straight into it."""

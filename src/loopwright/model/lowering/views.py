@@ -49,6 +49,12 @@ def elements(shape: Point) -> Poly:
     return prod(shape, start=ONE)
 
 
+def with_rank(view: View, rank: int) -> View:
+    """A link may join a scalar with no dimension to one with a dimension of 1."""
+    zero = (ZERO,) * len(view.shape)
+    return view if len(zero) == rank else Pattern(view, zero, (zero,) * rank, (ONE,) * rank)
+
+
 class Subscripts:
     """Knows the range of every counter, and so wraps only what may leave its array."""
 

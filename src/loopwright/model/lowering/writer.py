@@ -16,7 +16,7 @@ from loopwright.model.lowering.sharing import Sharing
 from loopwright.model.lowering.storage import Storage
 from loopwright.model.lowering.streams import Streams
 from loopwright.model.lowering.text import Block
-from loopwright.model.lowering.views import Point, Subscripts, View
+from loopwright.model.lowering.views import Point, Subscripts, View, with_rank
 from loopwright.model.sizes import Sizes
 
 Order = Sequence[tuple[int, int]]
@@ -55,7 +55,9 @@ class Writer:
 
     def inside(self, outer: Use, task: str, views: Mapping[str, View], part: str = "") -> Use:
         processor = self.placement.processor_of(task, f"{outer.name}.{part}") or outer.processor
-        return Use(task, self.model.tasks[task], f"{outer.path}.{part or task}", processor, views)
+        ports = self.model.tasks[task].ports
+        fitted = {name: with_rank(view, len(ports[name].shape)) for name, view in views.items()}
+        return Use(task, self.model.tasks[task], f"{outer.path}.{part or task}", processor, fitted)
 
     def run(self, use: Use, block: Block) -> None:
         self._body_of(use, marked(use, block), self)
@@ -89,7 +91,7 @@ class Writer:
     def copy(self, use: Use, source: View, target: View, block: Block) -> None:
         if source != target:
             body, point = self.loops(use, block, target.shape, stem="i")
-            value = self.subscripts.element(source, point, body)
+            value = self.subscripts.element(with_rank(source, len(point)), point, body)
             body.add(f"{self.subscripts.element(target, point, body)} = {value};")
 
 
