@@ -10,6 +10,7 @@ from array_models.calling import Fault, plainly_built
 from array_models.solvers import SolverMaker
 from array_models.tasks import Maker
 
+from loopwright.errors import InputError
 from loopwright.model.check import check
 from loopwright.model.language import (
     Allocation,
@@ -180,6 +181,56 @@ def test_files_keep_their_names_and_macros_apart(tasks, tmp_path):
     x = np.arange(100, dtype=np.uint32)
 
     assert_same(built(tasks, tmp_path, Top=chain("A", "B", "C"))({"x": x}), {"y": x * 1000 + 125})
+
+
+def two_files(tasks, folder, files, one=(), two=(), sources=()):
+    """Applies `f` of one/f.c, and then `f` of two/f.c, each with its options, to 1."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    for name, options in (("one", one), ("two", two)):
+        code = Implementation(folder / name / "f.c", "f", options=options, sources=[folder / it for it in sources])
+        tasks[name] = replace(tasks["twice"], implementations=[code])
+        tasks[name.upper()] = replace(tasks["Twice"], repeat=name)
+    return built(tasks, folder, Top=chain("ONE", "TWO"))({"x": np.ones(100, np.uint32)})["y"][0]
+
+
+def scaling(start, factor="SCALE"):
+    return f"{start}\nvoid f(const unsigned *x, unsigned *y) {{ *y = *x * {factor}; }}\n"
+
+
+def test_headers_of_different_files_may_have_one_guard(tasks, tmp_path):
+    files = {f"{it}/f.c": scaling('#include "config.h"') for it in ("one", "two")}
+    for name, scale in (("one", 2), ("two", 3)):
+        files[f"{name}/config.h"] = f"#ifndef CONFIG_H\n#define CONFIG_H\n#define SCALE {scale}\n#endif\n"
+
+    assert two_files(tasks, tmp_path, files) == 6
+
+
+def test_a_private_function_does_not_stand_in_for_one_from_the_sources(tasks, tmp_path):
+    files = {
+        "one/f.c": scaling("static unsigned scale(void) { return 2; }", "scale()"),
+        "two/f.c": scaling("unsigned scale(void);", "scale()"),
+        "scale.c": "unsigned scale(void) { return 3; }",
+    }
+
+    assert two_files(tasks, tmp_path, files, sources=["scale.c"]) == 6
+
+
+@pytest.mark.parametrize(
+    ("header", "one", "two", "culprit"),
+    [
+        ("enum { SCALE = K };", ["-DK=2", "-I.."], ["-DK=3", "-I.."], ".*/k.h"),
+        ("#if K == 2\n#define SCALE 2\n#else\n#define SCALE 3\n#endif", ["-DK=2", "-I.."], ["-I.."], "it"),
+        ("#define SCALE 2", ["-I.."], ["-I."], "it"),
+    ],
+)
+def test_a_file_that_its_neighbours_would_change_is_refused(header, one, two, culprit, tasks, tmp_path):
+    files = {"k.h": f"#pragma once\n{header}\n", "two/k.h": "#define SCALE 3\n"}
+    files |= {f"{it}/f.c": scaling("#include <k.h>") for it in ("one", "two")}
+
+    with pytest.raises(InputError, match=f"two/f.c: {culprit} would not mean the same"):
+        two_files(tasks, tmp_path, files, one, two)
 
 
 def test_names_stay_text(tasks, tmp_path):

@@ -18,7 +18,7 @@ from loopwright.source.declarations import Declarations, Parameter, Signature, d
 from loopwright.source.syntax import Type
 
 LARGEST = 16 << 20
-_COMPILER = ("gcc",)
+COMPILER = ("gcc",)
 _WITH_FOLDERS = ("-I", "-L", "-isystem", "-iquote")
 _WITH_VALUES = ("-D", "-l", *_WITH_FOLDERS)
 _SWITCHES = ("-O", "-std=", "-f", "-m", "-g", "-pthread", "-w", "-W")
@@ -34,6 +34,10 @@ class Unit(NamedTuple):
     """Each is `NAME` or `NAME=VALUE`."""
     flags: tuple[tuple[str, ...], ...]
     """The other options, each with its value. They hold for the whole build."""
+
+    @property
+    def words(self) -> list[str]:
+        return [*(f"-D{each}" for each in self.definitions), *(word for each in self.flags for word in each)]
 
 
 @dataclass(frozen=True)
@@ -125,8 +129,7 @@ def declarations_in_text(text: str) -> Declarations:
 
 @lru_cache(maxsize=1024)
 def _declarations(unit: Unit, _folder: Path, text: bytes) -> Declarations:
-    flags = [*(f"-D{each}" for each in unit.definitions), *(word for each in unit.flags for word in each)]
-    return declarations_in(unit.file, text, flags, _COMPILER)
+    return declarations_in(unit.file, text, unit.words, COMPILER)
 
 
 def _unit_of(implementation: Implementation, where: str) -> Unit:

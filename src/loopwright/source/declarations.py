@@ -24,6 +24,7 @@ class Declaration:
     is_users: bool
     header: Path | None
     """The header that holds it, if a second inclusion of that does nothing."""
+    is_external: bool
     is_reference: bool
     """It names a function or a variable that another file may define."""
 
@@ -64,9 +65,10 @@ def declarations_in(path: Path, text: bytes, flags: Sequence[str], compiler: Seq
             continue
         is_users, is_macro = not cursor.location.in_system_header, cursor.kind == Kind.MACRO_DEFINITION
         is_shared = not is_users or (file != places.unit.main_file and places.unit.is_guarded(file))
-        is_reference = cursor.kind in (Kind.FUNCTION, Kind.VARIABLE) and cursor.is_external and not cursor.definition
+        is_external = cursor.kind in (Kind.FUNCTION, Kind.VARIABLE) and cursor.is_external
+        is_reference = is_external and not cursor.definition
         header = places.real_path(file) if is_shared else None
-        names.append(Declaration(cursor.name, is_macro, is_users, header, is_reference))
+        names.append(Declaration(cursor.name, is_macro, is_users, header, is_external, is_reference))
         if is_users and cursor.kind == Kind.FUNCTION and (cursor.is_definition or cursor.name not in functions):
             functions[cursor.name] = _signature(cursor, f"{_shown(places, file)}:{line}", types)
     return Declarations(tuple(names), functions)

@@ -17,7 +17,7 @@ from loopwright.source.places import Places
 from loopwright.source.tokens import Token, directive_name, tokens
 
 _EXPANSION = re.compile(rb"\b__loopwright_from_(\d+)\b(.*?)\b__loopwright_to\b", re.DOTALL)
-_LINE_MARKER = re.compile(rb'# (\d+) "((?:\\.|[^"\\])*)"')
+LINE_MARKER = re.compile(rb'# (\d+) "((?:\\.|[^"\\])*)"')
 _ESCAPE = re.compile(rb"\\([0-7]{3}|.)")
 
 
@@ -46,7 +46,7 @@ class Preprocessor:
         lines: dict[bytes, set[int]] = defaultdict(set)
         name, number = b"", 0
         for line in self._output.split(b"\n"):
-            if line.startswith(b"# ") and (marker := _LINE_MARKER.match(line)):
+            if line.startswith(b"# ") and (marker := LINE_MARKER.match(line)):
                 name, number = marker[2], int(marker[1])
                 continue
             if line.strip():
@@ -54,7 +54,7 @@ class Preprocessor:
             number += 1
         merged: dict[Path, set[int]] = defaultdict(set)
         for name, numbers in lines.items():
-            merged[Path(os.fsdecode(_ESCAPE.sub(_unescaped, name))).resolve()] |= numbers
+            merged[marked_path(name)] |= numbers
         return {path: sorted(numbers) for path, numbers in merged.items()}
 
     @cached_property
@@ -86,6 +86,11 @@ class Preprocessor:
             pieces += [self._text[done:start], replacement]
             done = end
         return b"".join([*pieces, self._text[done:]])
+
+
+def marked_path(name: bytes) -> Path:
+    """The real path of the file that a line marker names."""
+    return Path(os.fsdecode(_ESCAPE.sub(_unescaped, name))).resolve()
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

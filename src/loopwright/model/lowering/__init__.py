@@ -38,21 +38,20 @@ def lower(model: Model, sizes: Sizes, target: Target, name: str, place: Callable
         if isinstance(task, Elementary)
     }
     units = list(dict.fromkeys(each.unit for each in functions.values()))
-    includes = Includes(units, place, [name, f"{name}_fault"])
+    includes = Includes(units, [name, f"{name}_fault"])
     writer = Writer(model, sizes, functions, includes, Placement(model, target), _body)
     function = _function(name, writer)
-    lines = [comment(f"The model {model.top}, as plain loops. Written by Loopwright."), *includes.lines, ""]
+    lines = [comment(f"The model {model.top}, as plain loops. Written by Loopwright."), *includes.lines(place), ""]
     lines += _giving_up(writer.storage.giving_up, name)
     origins: list[Origin] = []
     function.print(lines, origins)
     open_sizes = tuple(writer.quantities.parameters)
-    flags = [word for each in dict.fromkeys(flag for unit in units for flag in unit.flags) for word in each]
     return Lowered(
         name,
         "\n".join([*lines, "", *_faults(name, writer.quantities.faults), ""]),
         open_sizes,
         {each: value for each in sizes.free if each != STREAM and (value := sizes.formula(each).value) is not None},
-        (*flags, *["-fno-strict-aliasing"] * writer.is_punned),
+        (*includes.flags, *["-fno-strict-aliasing"] * writer.is_punned),
         tuple(dict.fromkeys(Path(file) for each in functions.values() for file in each.implementation.sources)),
         tuple(sorted(origins, key=lambda each: each.first)),
         tuple(writer.placement.on_device),
