@@ -217,6 +217,26 @@ def test_a_private_function_does_not_stand_in_for_one_from_the_sources(tasks, tm
     assert two_files(tasks, tmp_path, files, sources=["scale.c"]) == 6
 
 
+@pytest.mark.parametrize(("maker", "user"), [("one", "two"), ("two", "one")])
+def test_a_file_may_use_what_another_defines_for_their_header(maker, user, tasks, tmp_path):
+    made = "struct scale { unsigned by; };\nconst struct scale two = {2};\n"
+    made += "unsigned by(const struct scale *it) { return it->by; }"
+    files = {
+        "k.h": "#pragma once\nstruct scale;\nextern const struct scale two;\nunsigned by(const struct scale *);\n",
+        f"{maker}/f.c": scaling(f'#include "../k.h"\n{made}', "3"),
+        f"{user}/f.c": scaling('#include "../k.h"', "by((const struct scale *)&two)"),
+    }
+
+    assert two_files(tasks, tmp_path, files) == 6
+
+
+def test_two_files_may_define_what_one_header_declares(tasks, tmp_path):
+    files = {"k.h": "#pragma once\nvoid f(const unsigned *, unsigned *);\n"}
+    files |= {f"{name}/f.c": scaling('#include "../k.h"', scale) for name, scale in (("one", 2), ("two", 3))}
+
+    assert two_files(tasks, tmp_path, files) == 6
+
+
 @pytest.mark.parametrize(
     ("header", "one", "two", "culprit"),
     [

@@ -31,6 +31,7 @@ class Includes:
         self._claimed = {*ours, "main", *(each.name for each in everything if not each.is_users)}
         self._referred = {each.name for each in everything if each.is_reference}
         self._spellings: dict[tuple[Path | Unit, str], str] = {}
+        self._definers: dict[tuple[Path, str], Unit] = {}
         self._renamed = {unit: self._renaming(unit) for unit in units}
         if units[1:]:
             self._require_as_alone(units)
@@ -58,11 +59,17 @@ class Includes:
 
     def _renaming(self, unit: Unit) -> dict[str, str]:
         own = [each for each in self._users[unit] if not (each.is_macro or each.is_reference)]
-        return {each.name: new for each in own if (new := self._spelling(each, unit)) != each.name}
+        headers = {each.name: each.header for each in own if each.header}
+        for name in (each.name for each in own if not each.header and each.name in headers):
+            # The first file to define what a header declares does so for all. Another gets a name of its own.
+            if self._definers.setdefault((headers[name], name), unit) != unit:
+                del headers[name]
+        spelt = {each.name: self._spelling(each, headers.get(each.name, unit)) for each in own}
+        return {name: new for name, new in spelt.items() if new != name}
 
-    def _spelling(self, declaration: Declaration, unit: Unit) -> str:
+    def _spelling(self, declaration: Declaration, owner: Path | Unit) -> str:
         name = declaration.name
-        if (key := (declaration.header or unit, name)) not in self._spellings:
+        if (key := (owner, name)) not in self._spellings:
             # What is private must not stand in for what another file takes from `sources`.
             is_taken = name in self._claimed or (name in self._referred and not declaration.is_external)
             self._spellings[key] = self.names.fresh(name) if is_taken else name
