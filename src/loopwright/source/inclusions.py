@@ -13,6 +13,7 @@ from loopwright.source.flags import dialect
 from loopwright.source.preprocessor import LINE_MARKER, marked_path
 
 _WORD = re.compile(r"\w+|\S")
+_ENTERED, _RESUMED, _SYSTEM = b"1", b"2", b"3"
 
 
 class Inclusion(NamedTuple):
@@ -31,11 +32,13 @@ def inclusions_in(text: str, flags: Sequence[str], compiler: Sequence[str]) -> l
     for line in output.split(b"\n"):
         if marker := LINE_MARKER.match(line):
             signs = line[marker.end() :].split()
-            if b"1" in signs:
-                unfinished.append(words := None if b"3" in signs else [])
-                found += [] if words is None else [(marked_path(marker[2]), words)]
-            elif b"2" in signs:
+            if _ENTERED in signs and _SYSTEM in signs:
+                unfinished.append(None)
+            elif _ENTERED in signs:
+                found.append((marked_path(marker[2]), []))
+                unfinished.append(found[-1][1])
+            elif _RESUMED in signs:
                 unfinished.pop()
-        elif (words := unfinished[-1]) is not None:
-            words += _WORD.findall(os.fsdecode(line))
+        elif unfinished[-1] is not None:
+            unfinished[-1].extend(_WORD.findall(os.fsdecode(line)))
     return [Inclusion(path, tuple(words)) for path, words in found if words]
