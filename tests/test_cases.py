@@ -43,7 +43,7 @@ UNRECOGNISED, HOST_ONLY = (
     set(re.sub(r"#.*", "", (CASES / name).read_text()).split()) for name in ("unrecognised.txt", "host-only.txt")
 )
 FOR_DEVICES = [name for name in NAMES if name.startswith("devices/")]
-SAMPLE = ["idioms/gemm-row-pointers.c", "idioms/scan-exclusive-offsets.c"]
+SAMPLE = ["idioms/gemm-row-pointers.c", "idioms/scan-exclusive-offsets.c", "idioms/lu-partial-pivoting.c"]
 BOUNDS = ("bytes_to_device", "bytes_from_device", "launches")
 
 

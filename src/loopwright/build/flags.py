@@ -67,7 +67,8 @@ def _native(line: CommandLine) -> list[Flag]:
 
 def _for_either_maker(line: CommandLine, options: Options) -> list[str]:
     """A program for a GPU is often built on another machine, and kernels gain nothing from AMD's own instructions."""
-    return ["-mno-sse4a"] if options.target != "cpu" and _native(line) and os.uname().machine == "x86_64" else []
+    is_native = line.last("-m(arch|cpu)=.*") in (None, "-march=native")
+    return ["-mno-sse4a"] if options.target != "cpu" and is_native and os.uname().machine == "x86_64" else []
 
 
 def _matching(line: CommandLine, *patterns: str) -> list[str]:

@@ -98,7 +98,7 @@ class _Planner:
             entry.finished(guard, body),
             tuple(launcher.sizes),
             tuple(buffers),
-            tuple(mirrors_of(guard, units, used_on_host(tasks), domains)),
+            tuple(mirrors_of(guard, units, used_on_host(tasks), pivoting.matrix if pivoting else None, domains)),
             with_transfers(tasks, {each.base for each in buffers}),
             cost_of(schedule),
             frozenset(floating_types(body)),

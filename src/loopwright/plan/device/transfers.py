@@ -38,11 +38,17 @@ class Mirror:
     """The stride and the range of each subscript, if the kernel writes exactly that box."""
 
 
-def mirrors_of(guard: Guard, units: Sequence[Statement], on_host: Collection[Array], domains: Domains) -> list[Mirror]:
+def mirrors_of(
+    guard: Guard, units: Sequence[Statement], on_host: Collection[Array], swapped: Array | None, domains: Domains
+) -> list[Mirror]:
+    """A routine that pivots may write anywhere in the `swapped` matrix, though no statement says so."""
     inspected = arrays(accesses(guard.inspector))
     mirrors = []
     for number, footprint in enumerate(guard.footprints):
         if (array := footprint.array) is None or (array.table and not footprint.rows):
+            continue
+        if array == swapped and not footprint.rows:
+            mirrors.append(Mirror(array, number, True, array in inspected, footprint.offsets, ()))
             continue
         found = [(unit, use) for unit in units for use in unit.uses if use.access.array == array]
         stores = [use for _, use in found if use.writes]
