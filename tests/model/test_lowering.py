@@ -147,6 +147,16 @@ def test_a_bad_size_is_refused_before_anything_is_written(n, message, tasks, tmp
         call({"x": np.zeros(100, np.uint32)}, {"N": n}, shaped_by={})
 
 
+def test_a_default_that_is_replaced_need_not_make_sense(tasks, tmp_path):
+    frames, each = Port("uint32", ["*", "N/K"]), {it: Tiler(it, paving=[[1, 0], [0, 1]]) for it in "xy"}
+    top, settings = Repeated({"x": frames}, {"y": frames}, "twice", frames.shape, each), {"*": 3, "K": 2}
+    x = np.arange(12, dtype=np.uint32).reshape(3, 4)
+
+    call = plainly_built(Model("Top", tasks | {"Top": top}, {"N": 8, "K": 0}), tmp_path, settings, ["*"])
+
+    assert_same(call({"x": x}), {"y": 2 * x + 1})
+
+
 def test_a_stream_keeps_only_the_frames_that_its_delays_need(tasks, tmp_path):
     frames, links = (
         Port("uint32", ["*", "N"]),

@@ -23,7 +23,7 @@ class Sizes:
         self, model: Model, settings: Mapping[str, int] | None = None, left_open: Collection[str] = ()
     ) -> None:
         """`settings` replace the model's values, and may give the stream's length."""
-        self._where = model.where
+        self._model, self._settings, self._where = model, settings, model.where
         if stranger := next((it for it in settings or () if it not in (*model.sizes, STREAM)), None):
             hint = unknown(stranger, list(model.sizes)) if model.sizes else f"`{stranger}` is unknown; it has none"
             raise mistake(model.where, f"the size {hint}")
@@ -44,6 +44,9 @@ class Sizes:
             if name in fixed and self._known[name].number not in (None, value):
                 raise mistake(model.where, f"the size `{name}` is fixed at {fixed[name]}, and cannot be {value}")
         self._formulas: dict[Extent, Formula] = {}
+
+    def with_open(self, left_open: Collection[str]) -> Sizes:
+        return Sizes(self._model, self._settings, left_open)
 
     def formula(self, extent: Extent, where: str = "") -> Formula:
         if extent not in self._formulas:

@@ -15,7 +15,7 @@ LARGE_FRAME = 1 << 16
 class Streams:
     def __init__(self, model: Model, sizes: Sizes) -> None:
         self._model, self._sizes = model, sizes
-        self._unbounded, usual = Sizes(model, left_open=[STREAM]), Sizes(model)
+        self._unbounded, usual = sizes.with_open([STREAM]), sizes.with_open(())
         self._usual = {name: usual.formula(name) for name in usual.free}
 
     def axis_of(self, task: Repeated) -> int | None:
