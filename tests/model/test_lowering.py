@@ -147,6 +147,13 @@ def test_a_bad_size_is_refused_before_anything_is_written(n, message, tasks, tmp
         call({"x": np.zeros(100, np.uint32)}, {"N": n}, shaped_by={})
 
 
+def test_what_is_rounded_down_need_not_be_whole(tasks, tmp_path):
+    top = replace(tasks["Twice"], outputs={"y": Port("uint32", ["N/2 // (3/2)"])}, over=["N/2 // (3/2)"])
+    x = np.arange(13, dtype=np.uint32)
+
+    assert_same(built(tasks, tmp_path, Top=top)({"x": x}, {"N": 13}), {"y": 2 * x[:4] + 1})
+
+
 def test_a_default_that_is_replaced_need_not_make_sense(tasks, tmp_path):
     frames, each = Port("uint32", ["*", "N/K"]), {it: Tiler(it, paving=[[1, 0], [0, 1]]) for it in "xy"}
     top, settings = Repeated({"x": frames}, {"y": frames}, "twice", frames.shape, each), {"*": 3, "K": 2}

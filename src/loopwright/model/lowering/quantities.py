@@ -121,7 +121,11 @@ class Quantities:
     def _atom(self, atom: Atom) -> Poly:
         if atom not in self._symbols:
             assert not isinstance(atom, str)
-            dividend, divisor = self._whole(atom.dividend), self._whole(atom.divisor)
+            operands = atom.dividend, atom.divisor
+            if atom.op == "//":  # whose operands need not be whole
+                (above, below), (times, by) = (each.fraction for each in operands)
+                operands = above * by, below * times
+            dividend, divisor = map(self._whole, operands)
             if atom.op == "/":
                 self._symbols[atom] = self._quotient(dividend, divisor, str(atom))
             else:
