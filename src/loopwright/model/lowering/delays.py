@@ -59,7 +59,7 @@ class _Chain:
         body, counter = writer.loop(use, block, length, self._direction, "k", goes_on, word)
         self._step(body, counter, goes_on)
         for name, final in finals.items():
-            writer.copy(use, self._views[next(iter(self._takers(name)), name)], final, block)
+            writer.copy(use, self._views[self._takers(name)[0]], final, block)
         writer.storage.release(*self._owned)
 
     def _takers(self, output: str) -> list[str]:
@@ -82,8 +82,6 @@ class _Chain:
             self._views[output] = self._views[takers[0]] = final or self._new(output, block)
             return
         self._views |= {name: self._new(name, block) for name in takers}
-        if final and not takers:
-            self._views[output] = self._new(output, block)
 
     def _step(self, body: Block, counter: Poly, goes_on: str) -> None:
         use, task, writer, views = self._use, self._task, self._writer, self._views
@@ -133,7 +131,7 @@ class _History:
         for name, port in self._inner.outputs.items():
             if name not in task.tilers:
                 self._records[name] = writer.storage.buffer(name, port, block, lengths)
-        body, point = loops_over([use], block, writer, order, serial=())
+        body, point = loops_over([use], block, writer, order)
         views = {name: self._stored(name, point) for name in (*task.tilers, *self._records)}
         views |= {name: self._received(name, point, body) for name in task.delays}
         writer.run(writer.inside(use, task.repeat, views), body)

@@ -5,7 +5,6 @@ A size that must be a multiple becomes one. If `W/8` is an extent, `W` is `8 * W
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache
 from math import prod
 
@@ -13,8 +12,9 @@ from loopwright.ir.expr import ONE, Expr, Monomial, Poly, Symbol, total
 from loopwright.ir.names import Names
 from loopwright.ir.rewrite import substituted
 from loopwright.model import formula
+from loopwright.model.extents import lengths_in, offsets_in
 from loopwright.model.formula import STREAM, Atom, Formula
-from loopwright.model.language import Compound, Extent, Model, Repeated, Reshape, Vector
+from loopwright.model.language import Extent, Model, Vector
 from loopwright.model.sizes import Sizes
 from loopwright.targets.expressions import Expressions
 
@@ -34,7 +34,9 @@ class Quantities:
         self._least: dict[Expr, int] = {}
         self._symbols: dict[Atom, Poly] = {}
         self._whole = cache(self._whole_afresh)
-        lengths, others = _extents(model)
+        tasks = [model.tasks[name] for name in model.reachable()]
+        # Lengths come first, since they prove the others whole.
+        lengths, others = (dict.fromkeys(it for task in tasks for it in of(task)) for of in (lengths_in, offsets_in))
         streams = any(STREAM in sizes.formula(each).names for each in (*lengths, *others))
         self.parameters = {
             name: self._parameter(name)
@@ -152,24 +154,3 @@ class Quantities:
 
 def _shown(extent: Extent) -> str:
     return "the stream's length" if extent == STREAM else f"`{extent}`"
-
-
-def _extents(model: Model) -> tuple[list[Extent], list[Extent]]:
-    """Those that are lengths, and the entries of tilers. The simplest come first, since they prove the others."""
-    lengths, others = list[Extent](), list[Extent]()
-    for task in (model.tasks[name] for name in model.reachable()):
-        lengths += (extent for port in task.ports.values() for extent in port.shape)
-        tilers = []
-        if isinstance(task, Repeated):
-            lengths += task.over
-            tilers = [*task.tilers.values(), *task.defaults.values()]
-        for reshape in _reshapes(task) if isinstance(task, Compound) else ():
-            lengths += [*reshape.over, *reshape.pattern]
-            tilers += [reshape.source, reshape.target]
-        for tiler in tilers:
-            others += (it for row in (tiler.origin or (), *(tiler.paving or ()), *(tiler.fitting or ())) for it in row)
-    return list(dict.fromkeys(lengths)), list(dict.fromkeys(others))
-
-
-def _reshapes(task: Compound) -> Iterator[Reshape]:
-    return (link.reshape for link in task.links if link.reshape)

@@ -20,7 +20,7 @@ def nest(uses: Sequence[Use], block: Block, writer: Writer) -> None:
     first = uses[0].task
     assert isinstance(first, Repeated)
     order = [(axis, 1) for axis in range(len(first.over))]
-    body, point = loops_over(uses, block, writer, order, serial=())
+    body, point = loops_over(uses, block, writer, order)
     patterns: dict[View, View] = {}
     for use in uses:
         task, inner = use.task, marked(use, body) if uses[1:] else body
@@ -35,17 +35,15 @@ def nest(uses: Sequence[Use], block: Block, writer: Writer) -> None:
     writer.storage.release(*patterns.values())
 
 
-def loops_over(
-    uses: Sequence[Use], block: Block, writer: Writer, order: Order, serial: Sequence[int]
-) -> tuple[Block, Point]:
+def loops_over(uses: Sequence[Use], block: Block, writer: Writer, order: Order) -> tuple[Block, Point]:
     """A stream of large frames goes outermost, and runs one frame at a time."""
     tasks = [each.task for each in uses if isinstance(each.task, Repeated)]
     lengths, frames = writer.quantities.polys(tasks[0].over), writer.streams.frames_of(tasks)
     if frames is None:
-        return writer.loops(uses[0], block, lengths, order, serial)
+        return writer.loops(uses[0], block, lengths, order)
     block, frame = writer.loop(uses[0], block, lengths[frames], stem="t", word=writer.placement.stream_word)
     rest = [each for each in order if each[0] != frames]
-    body, point = writer.loops(uses[0], block, lengths, rest, serial) if rest else (block, [frame])
+    body, point = writer.loops(uses[0], block, lengths, rest) if rest else (block, [frame])
     point[frames] = frame
     return body, point
 

@@ -63,14 +63,14 @@ class Writer:
         self._body_of(use, marked(use, block), self)
 
     def loops(
-        self, use: Use, block: Block, lengths: Point, order: Order = (), serial: Sequence[int] = (), stem: str = "r"
+        self, use: Use, block: Block, lengths: Point, order: Order = (), stem: str = "r"
     ) -> tuple[Block, list[Poly]]:
         """The innermost body, and the counters. Dimensions that are not in a given order get no loop."""
         counters = [Poly()] * len(lengths)
         for axis, direction in order or [(axis, 1) for axis in range(len(lengths))]:
             if lengths[axis] != ONE:
                 block, counters[axis] = self.loop(use, block, lengths[axis], direction, stem)
-                block.in_parallel_loop |= axis not in serial
+                block.in_parallel_loop = True
         return block, counters
 
     def loop(
