@@ -21,8 +21,8 @@ from loopwright.model.files import format_of, load, write_whole
 from loopwright.model.language import Model
 from loopwright.model.sizes import Sizes
 from loopwright.report import messages
-from loopwright.report.model_build import tasks_text
 from loopwright.report.models.advice import advice_text, annotated, device_text
+from loopwright.report.models.build import tasks_text
 from loopwright.report.models.occupancy_chart import occupancy_picture
 from loopwright.report.terminal import console, printable, progress
 

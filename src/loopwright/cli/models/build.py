@@ -10,7 +10,7 @@ from loopwright.build.models.staging import staged
 from loopwright.cli.models.building import add_build_arguments, model_of, options_of, warn
 from loopwright.model.check import check
 from loopwright.report import messages
-from loopwright.report.model_build import sizes_text, tasks_text
+from loopwright.report.models.build import sizes_text, tasks_text
 from loopwright.report.terminal import console, printable
 
 

@@ -6,7 +6,7 @@ from loopwright.cli.models import add_sizes
 from loopwright.model.check import check
 from loopwright.model.files import load
 from loopwright.report import messages
-from loopwright.report.model_summary import summary
+from loopwright.report.models.summary import summary
 
 
 def add_arguments(parser: ArgumentParser) -> None:

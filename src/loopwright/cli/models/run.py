@@ -7,7 +7,7 @@ from loopwright.build.models.running import interface_for, run
 from loopwright.build.models.staging import staged
 from loopwright.cli.models.building import add_build_arguments, model_of, options_of, warn
 from loopwright.report import messages
-from loopwright.report.model_build import tasks_text
+from loopwright.report.models.build import tasks_text
 from loopwright.report.terminal import console, progress
 
 

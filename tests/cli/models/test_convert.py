@@ -9,7 +9,7 @@ from loopwright.model.files import load
 
 @pytest.fixture
 def model(tmp_path):
-    shutil.copytree(Path(__file__).parents[2] / "examples/models/downscaler", tmp_path / "a")
+    shutil.copytree(Path(__file__).parents[3] / "examples/models/downscaler", tmp_path / "a")
     return tmp_path / "a/downscaler.toml"
 
 
