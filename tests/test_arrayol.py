@@ -46,6 +46,12 @@ def test_a_fixed_size(tmp_path):
         function([1, 4, 9, 16])
 
 
+def test_a_check_takes_sizes_as_a_build_does(tmp_path):
+    assert arrayol.check(differences(tmp_path), sizes={"N": 3}).open_sizes == ("N",)
+    with pytest.raises(arrayol.InputError, match="at least 1"):
+        arrayol.check(differences(tmp_path), sizes={"N": 0})
+
+
 def test_refactorings(tmp_path):
     tiled = arrayol.tile(differences(tmp_path), "Differences", [2])
     assert tiled.tasks["Differences"].over == ("N/2",)

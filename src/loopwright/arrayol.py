@@ -20,7 +20,8 @@ from loopwright.build.models.tables import PROGRAM
 from loopwright.build.settings import read_options
 from loopwright.errors import InputError
 from loopwright.model import files
-from loopwright.model.check import Checked, check
+from loopwright.model.check import Checked
+from loopwright.model.check import check as _check
 from loopwright.model.language import (
     Allocation,
     Compound,
@@ -78,6 +79,11 @@ def load(path: str | os.PathLike[str]) -> Model:
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     """As TOML or as UML, by the suffix."""
     files.save(model, Path(path))
+
+
+def check(model: Model, sizes: Mapping[str, int] | None = None, *, code: bool = True) -> Checked:
+    """Raises an `InputError` with a line for each mistake. Without `code`, the C files are not read."""
+    return _check(model, sizes, code=code)
 
 
 def fuse(model: Model, task: str, part: str, other: str) -> Model:
