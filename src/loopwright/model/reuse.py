@@ -1,70 +1,56 @@
-"""How often a repetition reads the same elements, which says whether a copy in local memory pays."""
+"""How often a repetition reads the same elements, which says whether a copy in local memory may pay."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import prod
+from typing import NamedTuple
 
-from loopwright.model.formula import product
-from loopwright.model.language import Model, Repeated, Vector
-from loopwright.model.sizes import Sizes, mistake
+from loopwright.model.language import Model, Repeated
+from loopwright.model.sizes import Sizes
 
-WORTH_A_COPY = 2
-"""The least reuse at which an array goes to local memory."""
-MOST_READS = 1 << 20
+MOST_READS = 1 << 18
 
 
-@dataclass(frozen=True)
-class GroupReads:
-    """What one work-group reads through one tiler."""
+class Row(NamedTuple):
+    """What the repetitions with one first index read together."""
 
     reads: int
     distinct: int
-    along: tuple[int, ...]
-    """The dimensions of the pattern that reach new elements. The others only reach those of other items."""
-    share: int
-    """The elements that each item copies, if it copies its pattern along those dimensions."""
 
 
-def reuse(task: Repeated, port: str, model: Model, sizes: Sizes) -> Fraction:
-    """The reads of the tiler of this input for each element of its array, with open sizes at the model's values."""
-    array, pattern = _shapes(task, port, model)
-    reads, elements = product(sizes.formulas([*task.over, *pattern])), product(sizes.formulas(array))
-    if (ratio := (reads / elements).number) is None:
-        usual = Sizes(model)
-        ratio = (reads / elements).given({name: usual.formula(name) for name in reads.names | elements.names}).number
-    assert ratio is not None
-    return ratio
+class Reuse(NamedTuple):
+    subject: str
+    """`TASK.PORT`, with an input of the task that is repeated."""
+    array: str
+    mean: Fraction
+    """The reads for each element of the array."""
+    row: Row | None
+    """If the space has rows, and their reads are few enough to follow."""
 
 
-def group_reads(task: Repeated, port: str, model: Model, sizes: Sizes, between: int = 0) -> GroupReads:
-    """For groups that each take one index of dimension `between` of the repetition, and all of the others."""
-    array, pattern = map(sizes.values, _shapes(task, port, model))
-    items = [1 if n == between else extent for n, extent in enumerate(sizes.values(task.over))]
-    if (reads := prod(items) * prod(pattern)) > MOST_READS:
-        raise mistake(task.where, f"a group reads `{port}` {reads} times, and at most {MOST_READS} can be followed")
-    _, paving, fitting = task.tilers[port].spelt_out(len(array), task.over, pattern)
-    touched = {(0,) * len(array)}
-    for vector, extent in zip(paving, items, strict=True):
-        touched = _swept(touched, sizes.values(vector), extent, array)
-    along = []
-    for n, (vector, extent) in enumerate(zip(fitting, pattern, strict=True)):
-        # A vector that adds nothing maps the set onto itself, and so every later set too: nothing is missed.
-        if len(wider := _swept(touched, sizes.values(vector), extent, array)) > len(touched):
-            touched = wider
-            along.append(n)
-    return GroupReads(reads, len(touched), tuple(along), prod(pattern[n] for n in along))
+def reuses(model: Model, sizes: Sizes) -> Iterator[Reuse]:
+    """For each input tiler of a model that has been checked. No size may be open."""
+    for name in model.reachable():
+        if isinstance(task := model.tasks[name], Repeated):
+            inputs = model.tasks[task.repeat].inputs
+            for port, tiler in ((port, it) for port, it in task.tilers.items() if port in inputs):
+                shape, over, pattern = map(
+                    sizes.values, (task.inputs[tiler.array].shape, task.over, inputs[port].shape)
+                )
+                _, paving, fitting = tiler.spelt_out(len(shape), over, pattern)
+                steps = list(map(sizes.values, (*paving[1:], *fitting)))
+                row = _row(shape, steps, (*over[1:], *pattern)) if over[1:] else None
+                yield Reuse(f"{name}.{port}", tiler.array, Fraction(prod(over) * prod(pattern), prod(shape)), row)
 
 
-def _shapes(task: Repeated, port: str, model: Model) -> tuple[Vector, Vector]:
-    return task.inputs[task.tilers[port].array].shape, model.tasks[task.repeat].inputs[port].shape
-
-
-def _swept(
-    elements: set[tuple[int, ...]], vector: Sequence[int], extent: int, shape: Sequence[int]
-) -> set[tuple[int, ...]]:
-    return {
-        tuple((start + n * step) % length for start, step, length in zip(element, vector, shape, strict=True))
-        for element in elements
-        for n in range(extent)
-    }
+def _row(shape: Sequence[int], steps: Sequence[Sequence[int]], counts: Sequence[int]) -> Row | None:
+    if prod(counts) > MOST_READS:
+        return None
+    touched = {(0,) * len(shape)}
+    for vector, count in zip(steps, counts, strict=True):
+        touched = {
+            tuple((start + n * step) % length for start, step, length in zip(element, vector, shape, strict=True))
+            for element in touched
+            for n in range(count)
+        }
+    return Row(prod(counts), len(touched))

@@ -31,6 +31,13 @@ def test_a_sound_model_gets_a_summary(folder):
     ]
 
 
+def test_the_reuse_of_each_input_is_shown_on_request(folder):
+    assert loopwright(folder, "model", "check", "downscaler.toml", "--reuse").stdout.splitlines()[-2:] == [
+        "  read  Horizontal.pixels  1.375 for each element of wide; a row makes 484 reads of 352 elements",
+        "  read  Vertical.pixels    1.556 for each element of tall; a row makes 1848 reads of 1848 elements",
+    ]
+
+
 def test_an_overlap_is_shown_at_its_line(folder):
     line = edit(folder / "downscaler.toml", "[0, 3]]", "[0, 2]]")
     done = loopwright(folder, "model", "check", "downscaler.toml", status=2)

@@ -11,6 +11,7 @@ from loopwright.report.models.summary import summary
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_sizes(parser)
+    parser.add_argument("--reuse", action="store_true", help="say how often each input tiler reads its elements")
 
 
 def command(arguments: Namespace) -> int:
@@ -18,5 +19,5 @@ def command(arguments: Namespace) -> int:
     checked = check(model, dict(arguments.sizes))
     for warning in checked.warnings:
         messages.warning(warning)
-    print(summary(arguments.model, model, checked))
+    print(summary(arguments.model, model, checked, arguments.reuse))
     return 0
