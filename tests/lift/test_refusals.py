@@ -50,6 +50,7 @@ def lifted(folder: Path, body: str, before: str = "") -> Kernel:
         ("hidden-variable", "calls", "x[i] = next();", "static int next(void) { static int calls; return ++calls; }"),
         ("pointer", "stored in memory", "rows[i] = x;", ""),
         ("pointer", "different arrays", "*x++ = 0; if (k[i]) x = y;", ""),
+        ("pointer", "reached as an array", "x[i] = (&start)[i];", "extern double start;"),
         ("pointer", "as an integer", "k[i] = (long)(x + i);", ""),
         ("recursion", "down()", "k[i] = down(i);", "static int down(int v) { return v ? down(v - 1) : 0; }"),
         ("unknown-call", "g()", "g(x);", "void g(double *);"),

@@ -193,6 +193,9 @@ class Memory:
         if not isinstance(root, Object):
             return None
         offset = address.offset.value
+        is_local = root.variable and root.variable.storage == "automatic"
+        if offset is None and is_local and root.type.kind in ("bool", "int", "float"):
+            offset = 0  # It is used as an array of one. A global may be a linker's name for the start of more.
         own = None if offset is None else leaves(root.type, span).get(offset)
         if offset is None or own is None or (own.kind, own.size) != (type.kind, type.size):
             raise Declined("pointer", span, f"{root.name} is reached as an array, or as another type")
