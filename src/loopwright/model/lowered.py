@@ -1,6 +1,5 @@
 """What lowering gives to those who build a model."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -30,8 +29,6 @@ class Lowered:
     source: str
     sizes: tuple[str, ...]
     """The open ones, in the order of the parameters. `*` comes first, if the model has a stream."""
-    fixed: Mapping[str, int]
-    """The other sizes that follow from no others."""
     flags: tuple[str, ...]
     """For the compiler and the linker."""
     sources: tuple[Path, ...]

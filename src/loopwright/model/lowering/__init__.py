@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from loopwright.model.code import function_of, implementation_for
-from loopwright.model.formula import STREAM
 from loopwright.model.language import C_TYPES, Compound, Elementary, Model, Repeated
 from loopwright.model.lowered import Lowered, Origin
 from loopwright.model.lowering.calls import call
@@ -50,7 +49,6 @@ def lower(model: Model, sizes: Sizes, target: Target, name: str, place: Callable
         name,
         "\n".join([*lines, "", *_faults(name, writer.quantities.faults), ""]),
         open_sizes,
-        {each: value for each in sizes.free if each != STREAM and (value := sizes.formula(each).value) is not None},
         (*includes.flags, *["-fno-strict-aliasing"] * writer.is_punned),
         tuple(dict.fromkeys(Path(file) for each in functions.values() for file in each.implementation.sources)),
         tuple(sorted(origins, key=lambda each: each.first)),
