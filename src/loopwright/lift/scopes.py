@@ -12,6 +12,7 @@ from loopwright.ir.refusal import Declined
 from loopwright.ir.tree import Undefine
 from loopwright.lift.liveness import Liveness, liveness_of
 from loopwright.lift.store import Store
+from loopwright.lift.tables import copy_of_table
 from loopwright.lift.values import LocalArray, Object, Pointer, holds_array
 from loopwright.source import Unit
 from loopwright.source import syntax as s
@@ -27,16 +28,18 @@ class Scopes:
         self.is_threaded = is_threaded
         """Pragmas read variables, share them and make private copies of them, and liveness sees none of that."""
         self._host, self._region, self._unit = host, region, unit
+        self._function = host
+        """The one whose statements are running."""
         self._places: dict[tuple[s.Variable | s.Expr, tuple[s.Expr, ...]], Pointer] = {}
 
     @contextmanager
     def inside(self, call: s.Expr, callee: s.Definition) -> Iterator[None]:
-        outer = self.calls, self.liveness
-        self.calls, self.liveness = (*self.calls, call), liveness_of(callee)
+        outer = self.calls, self.liveness, self._function
+        self.calls, self.liveness, self._function = (*self.calls, call), liveness_of(callee), callee
         try:
             yield
         finally:
-            self.calls, self.liveness = outer
+            self.calls, self.liveness, self._function = outer
 
     def shown(self, span: s.Span) -> s.Span:
         """The user's call, for a place in the library."""
@@ -69,10 +72,11 @@ class Scopes:
     def place_of(self, variable: s.Variable, span: s.Span) -> Pointer:
         calls = self.calls if self.liveness.is_automatic(variable) else ()
         if (variable, calls) not in self._places:
-            if calls or not self._is_visible(variable):
+            is_visible = not calls and self._is_visible(variable)
+            if not (named := variable if is_visible else copy_of_table(variable, self._function)):
                 raise Declined("hidden-variable", span, f"{variable.name} cannot be named where the loop starts")
             if holds_array(variable.type):
-                place = Pointer(self.store.address_of(variable, span))
+                place = Pointer(self.store.address_of(named, span))
             else:
                 place = Pointer(Object(variable.name, variable.type, variable, (), outside=True))
             self._places[variable, calls] = place

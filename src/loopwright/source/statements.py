@@ -30,11 +30,18 @@ def ending_with(span: s.Span, last: s.Expr | s.Stmt) -> s.Span:
     return replace(span, end=last.span.end) if last.span.path == span.path and last.span.end > span.end else span
 
 
+def _is_table(type_: s.Type) -> bool:
+    if type_.kind != "array" or not (element := type_.element):
+        return False
+    return _is_table(element) or (element.kind in ("int", "float") and element.const and not element.volatile)
+
+
 class Statements(Expressions):
     """Converts one function."""
 
     def __init__(self, symbols: Symbols, function: Cursor) -> None:
         super().__init__(symbols, function)
+        self._tables: list[tuple[s.Variable, s.Expr]] = []
         self.statement_rules: dict[int, Callable[[Cursor, s.Span], s.Stmt]] = {
             Kind.BLOCK: lambda cursor, span: s.Block(span, tuple(map(self.statement, cursor.children()))),
             Kind.EMPTY: lambda _, span: s.Block(span, ()),
@@ -58,7 +65,8 @@ class Statements(Expressions):
         last = bodies[-1]
         body = self.statement(last) if last.kind == Kind.BLOCK else self.other(last, self.places.span(last))
         statements = body.statements if isinstance(body, s.Block) else (body,)
-        return s.Definition(parameters, s.Block(body.span, (*effects, *statements)), frozenset(self.unseen))
+        whole = s.Block(body.span, (*effects, *statements))
+        return s.Definition(parameters, whole, frozenset(self.unseen), tuple(self._tables))
 
     def statement(self, cursor: Cursor) -> s.Stmt:
         span = self.places.span(cursor)
@@ -104,6 +112,8 @@ class Statements(Expressions):
         value = self.initial_value(cursor, variable) if variable.storage == "automatic" else None
         if variable.storage != "automatic" and (initialiser := cursor.initialiser):
             self.note_unseen(initialiser)
+            if variable.storage == "static-local" and _is_table(variable.type) and initialiser.kind == Kind.BRACES:
+                self._tables.append((variable, self.expression(initialiser)))
         if variable.storage == "global":
             self.symbols.redeclarations[variable].append(span)
         declare: s.Stmt = s.Declare(span, variable, value)

@@ -95,6 +95,8 @@ class Definition:
     body: Block
     unseen: frozenset[Variable] = frozenset()
     """Variables that are used where the tree does not show it: in array lengths and in static initialisers."""
+    tables: tuple[tuple[Variable, Expr], ...] = ()
+    """Its static arrays of constant numbers, with their initialisers."""
 
     @cached_property
     def nodes(self) -> tuple[Expr | Stmt, ...]:

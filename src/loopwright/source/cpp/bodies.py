@@ -48,7 +48,9 @@ class Bodies(Calls):
         statements = plain.body.statements
         if function.kind == Kind.CONSTRUCTOR:
             statements = (*self._member_initialisers(self.this, nowhere(plain.body.span)), *statements)
-        return s.Definition((self.this, *plain.parameters), replace(plain.body, statements=statements), plain.unseen)
+        return replace(
+            plain, parameters=(self.this, *plain.parameters), body=replace(plain.body, statements=statements)
+        )
 
     def _member_initialisers(self, this: s.Variable, span: s.Span) -> list[s.Stmt]:
         """What a constructor does before its body, in the order of the fields."""
