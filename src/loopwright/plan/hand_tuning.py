@@ -66,7 +66,7 @@ def _without_copies(kernel: Kernel, names: Names, may_regroup: bool) -> Kernel:
     if not any(each.temporary and each.extents for each in arrays(writes(kernel.body))):
         return kernel
     body, ledger = with_lifetimes(kernel.body), Ledger(names, may_regroup)
-    plain = without_scatters(without_gathers(body, _sums_products, Place()), Place(), ledger)
+    plain = without_scatters(without_gathers(body, _sums_products, Place(), names), Place(), ledger)
     if len(assignments(plain)) == len(assignments(body)):
         return kernel
     return replace(kernel, body=_private(plain, names), assumptions=(*kernel.assumptions, *ledger.assumptions))

@@ -9,15 +9,15 @@ from math import inf, prod
 from typing import Literal
 
 from loopwright.ir.build import conjuncts, floor_div
-from loopwright.ir.expr import Array, Expr, Op, Poly, Symbol
+from loopwright.ir.expr import Access, Array, Expr, Op, Poly, Symbol
 from loopwright.ir.statement import Statement
-from loopwright.ir.tree import Strategy
+from loopwright.ir.tree import Assign, Strategy
 from loopwright.plan.graph import Group
-from loopwright.plan.locality import accesses_of, constant_trips, has_own_loops, is_short, traffic
+from loopwright.plan.locality import Movement, accesses_of, constant_trips, has_own_loops, is_short, movement, traffic
 from loopwright.plan.work import work_in
 from loopwright.polyhedra.dependences import Dependence, Row
 from loopwright.transforms.lockstep import can_run_in_lockstep
-from loopwright.transforms.unrolling import MOST_COPIES
+from loopwright.transforms.unrolling import MOST_COPIES, SHORT
 
 SHORT_LOOP_COST = 12
 
@@ -38,6 +38,14 @@ def _shapes_inner_loops(counter: Symbol, statement: Statement) -> bool:
 def _is_order(test: Expr) -> bool:
     """`i != j` leaves every row as long as the others."""
     return not (isinstance(test, Op) and test.op in ("==", "!="))
+
+
+def _moves_scratch(statement: Statement) -> bool:
+    """Whether it copies one of the kernel's own arrays to another, as where a filter passes on its state."""
+    match statement.node:
+        case Assign(target, Access() as source):
+            return all(each.array.temporary and each.array.extents for each in (target, source))
+    return False
 
 
 @dataclass(frozen=True)
@@ -100,7 +108,8 @@ class Nest:
     def heavy(self) -> Group:
         """The statements that run most often."""
         weights = {
-            each: (self.depth_of(each), len(self.loops_of(each)), not self._is_pinned(each)) for each in self.statements
+            each: (self.depth_of(each), not _moves_scratch(each), len(self.loops_of(each)), not self._is_pinned(each))
+            for each in self.statements
         }
         return tuple(each for each, weight in weights.items() if weight == max(weights.values()))
 
@@ -177,17 +186,36 @@ class Nest:
     def wants_innermost(self, counter: Symbol) -> bool:
         """Whether the loop has others inside it, and would do better inside them."""
         is_innermost = all(self.loops_of(each)[-1:] == [counter] for each in self.heavy)
-        if self.has_small_window(counter):
+        is_inside_block = bool(self.outer) and not self.depth  # The C compiler writes out such loops, and does better.
+        if is_inside_block or self.has_small_window(counter) or self._steps_over_blocks(counter):
             return False
         if is_innermost:
             return not self.sunk and self.suits_lockstep
         return not self.sunk and 2 * self.best_innermost.count(counter) >= max(len(self.best_innermost), 1)
+
+    def _steps_over_blocks(self, counter: Symbol) -> bool:
+        """Whether each iteration has a small block whose rows fill vectors, as in an 8 by 8 transform."""
+        for statement in self.heavy:
+            inner = [each for each in self.loops_of(statement) if each != counter]
+            if len(inner) < 2 or has_own_loops(statement) or not all(is_short(statement, each) for each in inner):
+                return False
+        return any(
+            movement(access, counter) > Movement.ADJACENT
+            and movement(access, along) == Movement.ADJACENT
+            and constant_trips(statement, along) == SHORT
+            for statement in self.statements
+            for access in accesses_of([statement])
+            for along in self.loops_of(statement)
+            if not access.array.temporary
+        )
 
     def has_small_window(self, counter: Symbol) -> bool:
         """Whether the loops inside are few and short enough to write out, and the loop can then fill vectors."""
 
         def copies(statement: Statement) -> float:
             inner = [each for each in self.loops_of(statement) if each != counter]
+            if any(test.symbols and test.symbols <= set(inner) and not test.reads for test in statement.context.tests):
+                return inf  # A window with a hole becomes loops of varying lengths.
             return prod(constant_trips(statement, each) or 0 if is_short(statement, each) else inf for each in inner)
 
         accesses = accesses_of(self.statements)

@@ -11,14 +11,27 @@ likes in the source need not exist.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from loopwright.ir.affine import is_affine
 from loopwright.ir.build import conjunction, floor_div, holds, negation, select
-from loopwright.ir.expr import ONE, Access, Expr, Op, Poly
+from loopwright.ir.expr import ONE, Access, Expr, Op, Poly, total
+from loopwright.ir.names import Names
 from loopwright.ir.rewrite import on_accesses, rewritten, substitution
-from loopwright.ir.tree import Assign, Block, If, Loop, Node, Undefine, loops, reads
+from loopwright.ir.tree import (
+    Assign,
+    Block,
+    If,
+    Loop,
+    Node,
+    Undefine,
+    breaks_out,
+    loops,
+    reads,
+    rewritten_block,
+    transformed,
+)
 from loopwright.transforms.delinearise import quotient
 from loopwright.transforms.facts import Place
 
@@ -41,18 +54,20 @@ class _Unfit(Exception):
     pass
 
 
-def without_gathers(block: Block, packs_anyway: Callable[[Block], bool], place: Place) -> Block:
+def without_gathers(block: Block, packs_anyway: Callable[[Block], bool], place: Place, names: Names) -> Block:
     """In the form that `with_lifetimes` gives. A large copy that is read again and again stays, unless it feeds what
     `packs_anyway`."""
     block = tuple(
-        place.within(node, lambda inner, where: without_gathers(inner, packs_anyway, where)) for node in block
+        place.within(node, lambda inner, where: without_gathers(inner, packs_anyway, where, names)) for node in block
     )
     for name in [node.name for node in block if isinstance(node, Undefine)]:
-        block = _without(block, name, packs_anyway, place) or block
+        block = _without(block, name, packs_anyway, place, names) or block
     return block
 
 
-def _without(block: Block, name: str, packs_anyway: Callable[[Block], bool], place: Place) -> Block | None:
+def _without(
+    block: Block, name: str, packs_anyway: Callable[[Block], bool], place: Place, names: Names
+) -> Block | None:
     mark, *users = (n for n, node in enumerate(block) if name in node.read | node.written)
     if len(users) < 2 or name in block[users[0]].read or not (gather := _gather_in(block[users[0]])):
         return None
@@ -63,7 +78,7 @@ def _without(block: Block, name: str, packs_anyway: Callable[[Block], bool], pla
     if not (is_small or packs_anyway(readers) or not any(_is_reread(name, each) for each in loops(readers))):
         return None
     try:
-        changed = _reading(readers, name, gather, place)
+        changed = _reading(transformed(readers, lambda node: _by_rows(node, name, gather, names)), name, gather, place)
     except _Unfit:
         return None
     return (*block[:mark], *block[mark + 1 : fill], *changed, *block[users[-1] + 1 :])
@@ -108,6 +123,28 @@ def _size(lengths: Sequence[Poly]) -> Poly:
 
 def _is_reread(name: str, loop: Loop) -> bool:
     return any(each.array.name == name and loop.counter not in each.symbols for each in reads(loop.body))
+
+
+def _by_rows(node: Node, name: str, gather: _Gather, names: Names) -> Block:
+    """One loop over a whole block becomes a nest, so that no subscript needs a division.
+
+    for n < 64: S(n)   ->   for row < 8: for column < 8: S(8 * row + column)
+    """
+    lengths = gather.lengths
+    if not isinstance(node, Loop) or len(lengths) == 1 or breaks_out(node.body):
+        return (node,)
+    slopes = (each.subscripts[0].slope(node.counter) for each in reads(node.body) if each.array.name == name)
+    is_whole = not node.lower.terms and node.upper + 1 == _size(lengths) and all(each.value for each in lengths)
+    if not is_whole or not any(each in (ONE, -ONE) for each in slopes):
+        return (node,)
+    counters = [
+        replace(node.counter, name=names.fresh(node.counter.stem), known_as=node.counter.label) for _ in lengths
+    ]
+    flat = total(Poly.of(each) * _size(lengths[axis + 1 :]) for axis, each in enumerate(counters))
+    nest = rewritten_block(node.body, substitution({node.counter: flat}))
+    for counter, length in zip(reversed(counters), reversed(lengths), strict=True):
+        nest = (replace(node, body=nest, counter=counter, upper=length - 1),)
+    return nest
 
 
 def _reading(block: Block, name: str, gather: _Gather, place: Place) -> Block:
