@@ -76,11 +76,7 @@ def guard_of(
         different = (compare("!=", *pair) for pair in builder.named_pairs(of_cells))
         aliases = Check(conjunction(*different), "two variables are one object")
         count, widest = len(inspection.widest), tuple(each for each in inspection.widest if each)
-        if (
-            is_complete
-            or len(widest) < count
-            or any(each.inspected and (each.rows or each.axes) for each in footprints)
-        ):
+        if is_complete or len(widest) < count or any(each.inspected and each.rows for each in footprints):
             widest = ()
         inspector = inspection.inspector()
         return Guard((*checks, aliases), rooms, footprints, apart, inspector, inspection.seen, count, widest)

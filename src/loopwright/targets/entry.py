@@ -64,8 +64,7 @@ class GuardText:
         if footprint.rows and footprint.written:
             yield from self.refusing(f"!lw_distinct_rows(&lw_spans[{n}])", overlapping)
         if footprint.axes:
-            axes = ", ".join(f"{{{text(stride)}, {text(subscripts)}}}" for stride, subscripts in footprint.axes)
-            yield from self.refusing(f"!lw_distinct((lw_axis[]){{{axes}}}, {len(footprint.axes)})", overlapping)
+            yield from self.refusing(_rows_overlap(footprint, text), overlapping)
 
     def nothing_seen(self) -> Iterator[str]:
         yield f"long {self._guard.seen.name}[] = {{{', '.join(['LW_HIGHEST, LW_LOWEST'] * self._guard.ranges_seen)}}};"
@@ -83,7 +82,9 @@ class GuardText:
         ends = (f"lw_widest[{n}].{end}" for n in range(guard.ranges_seen) for end in ("low", "high"))
         yield from listed(f"long {seen}[] = {{", ends, "};")
         inspected = {n for n, each in enumerate(guard.footprints) if each.inspected}
-        if not (tests := [_overlap(pair) for pair in guard.apart if inspected.intersection(pair)]):
+        tests = [_overlap(pair) for pair in guard.apart if inspected.intersection(pair)]
+        tests += [_rows_overlap(each, self._text) for each in guard.footprints if each.inspected and each.axes]
+        if not tests:
             return
         for n in sorted(inspected):
             yield from _span(n, guard.footprints[n], self._text)
@@ -107,6 +108,11 @@ def buffer_size(buffer: Buffer, text: Expressions) -> str:
 
 def _overlap(pair: tuple[int, int]) -> str:
     return f"lw_overlap(&lw_spans[{pair[0]}], &lw_spans[{pair[1]}])"
+
+
+def _rows_overlap(footprint: Footprint, text: Expressions) -> str:
+    axes = ", ".join(f"{{{text(stride)}, {text(subscripts)}}}" for stride, subscripts in footprint.axes)
+    return f"!lw_distinct((lw_axis[]){{{axes}}}, {len(footprint.axes)})"
 
 
 def parameter_lines(steps: Sequence[Step], text: Expressions, in_holds: bool = False) -> Iterator[str]:
