@@ -109,3 +109,12 @@ def test_a_task_that_leaves_its_device_gets_a_warning(folder):
     assert_scaled(folder, 3)
     (row,) = trace_in(folder)
     assert f"m.toml:4: `Scale` is allocated to a device, but did not run there: {row['reason']}" in ignored.stderr
+
+
+@pytest.mark.device("opencl")
+def test_a_run_that_makes_no_use_of_its_device_says_why(folder):
+    assert "warning" not in model(folder, *RUN, "--target", "opencl", **forced(folder)).stderr
+    assert harness.offloaded(trace_in(folder))
+    unused = model(folder, *RUN, "--target", "opencl", **forced(folder), LOOPWRIGHT_DEVICES="0")
+    (row,) = trace_in(folder)
+    assert f"the target is opencl, but everything ran on the CPU: {row['reason']}" in unused.stderr

@@ -9,7 +9,7 @@ from loopwright import process
 from loopwright.build.files import new_folder, scratch_folder
 from loopwright.build.models.interface import Interface, interface_of
 from loopwright.build.models.linking import Linked, checker_of
-from loopwright.build.trace import read_trace
+from loopwright.build.trace import KernelRecord, read_trace
 from loopwright.errors import InputError
 from loopwright.model.check import Checked, check
 from loopwright.model.formula import STREAM
@@ -43,7 +43,7 @@ def interface_for(model: Model, settings: Mapping[str, int], files: Sequence[str
 def run(program: Linked, files: Sequence[str]) -> tuple[int, list[str]]:
     """Its exit status, and warnings. It shares our streams, and gives its own errors."""
     stage = program.trace_map.stage
-    trace = new_folder(stage.folder) / "trace" if stage.lowered.on_device else None
+    trace = new_folder(stage.folder) / "trace" if stage.options.target != "cpu" else None
     outcome = process.run([program.path, *files], env={_TRACE: str(trace)} if trace else {}, capture=False)
     if outcome.status < 0:
         names = ", ".join(_code_files(program))
@@ -54,7 +54,18 @@ def run(program: Linked, files: Sequence[str]) -> tuple[int, list[str]]:
     if trace.exists() and (asked := os.environ.get(_TRACE)):
         with Path(asked).open("ab") as file:
             file.write(trace.read_bytes())
-    return outcome.status, [] if outcome.status else list(program.trace_map.disobeyed(read_trace(trace, ())))
+    if outcome.status:
+        return outcome.status, []
+    records = read_trace(trace, ())
+    return 0, list(program.trace_map.disobeyed(records)) or list(_unused_device(stage.options.target, records))
+
+
+def _unused_device(target: str, records: Sequence[KernelRecord]) -> Iterator[str]:
+    routes = [route for record in records for route in record.routes]
+    if not any(each.path == target for each in routes):
+        reasons = [*(each.reason for each in routes if each.reason), *(it for each in records for it in each.refusals)]
+        why = "; ".join(dict.fromkeys(reasons)) or "no kernel was called"
+        yield f"the target is {target}, but everything ran on the CPU: {why}"
 
 
 def _code_files(program: Linked) -> Iterator[str]:
