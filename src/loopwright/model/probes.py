@@ -45,6 +45,8 @@ class Footprint:
     """One that no call writes."""
     last: int | None
     """The last that it may touch, if that does not hang on data."""
+    accumulates: bool
+    """The first thing that every call does to it is to add to an element, or the like."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def _footprints(probe: Probe, kernel: Kernel, domains: Domains) -> Iterator[tupl
         return
     bases = {each.spelling: each.symbol for each in kernel.arguments}
     for n, (name, port) in enumerate(probe.ports.items()):
-        touches, count = list(_touches(kernel, bases.get(f"lw_port{n}"), port.item_bytes)), probe.values[name]
+        base = bases.get(f"lw_port{n}")
+        touches, count = list(_touches(kernel, base, port.item_bytes)), probe.values[name]
         known = [(it, it.element) for it in touches if it.element is not None and domains.is_possible(it.context)]
         ends = [(it, domains.constant_extremes(element, it.context)) for it, element in known]
         certain = (end for it, pair in ends if it.is_certain for end in pair if end is not None)
@@ -97,10 +100,16 @@ def _footprints(probe: Probe, kernel: Kernel, domains: Domains) -> Iterator[tupl
         are_stores_known = all(it.element is not None for it in touches if it.writes)
         unwritten = _first_unwritten(stores, count, domains) if are_stores_known else None
         is_fixed = all(it.element is not None for it in touches)
-        yield (
-            name,
-            Footprint(stray, unwritten, max((high or 0 for _, (_, high) in ends), default=0) if is_fixed else None),
-        )
+        last = max((high or 0 for _, (_, high) in ends), default=0) if is_fixed else None
+        yield name, Footprint(stray, unwritten, last, _accumulates_first(kernel, base))
+
+
+def _accumulates_first(kernel: Kernel, base: Symbol | None) -> bool:
+    first = next((use for use in uses(kernel.body) if base and use.access.array.base == base), None)
+    if not (first and first.reducer) or first.reducer.op in ("&", "|"):  # Those may set it one bit at a time.
+        return False
+    trips = ((each.upper - each.lower + 1).value or 0 for each in first.context.loops)
+    return first.context.certain and not first.context.tests and all(each > 0 for each in trips)
 
 
 def _may_wrap(assumption: Assumption, domains: Domains) -> bool:

@@ -27,6 +27,8 @@ FILL = "for (int i = 0; i < 4; i++) y[i] = "
         (FILL + "0; y[4] = 1;", "port `y`: f() uses element 4"),
         ("y[0] = y[1] = y[3] = x[0];", "never writes element 2"),
         ("for (int i = 0; i < 3; i++) if (x[i]) y[i] = 1;", "never writes element 3"),
+        ("for (int i = 0; i < 8; i++) y[i / 2] += x[i];", "port `y`: f() accumulates into it before setting it"),
+        ("for (int i = 0; i < 8; i++) y[x[i] & 3]++;", "accumulates into it"),
         ("", "never writes element 0"),
     ],
 )
@@ -47,6 +49,8 @@ def test_a_function_that_strays_is_refused(body, message, tmp_path):
         (FILL + "0; for (int i = 0; i < x[0]; i++) y[0] += x[i + 20];", False, True),
         ("for (int i = 0; i < 4; i++) y[x[i]] = i;", False, False),
         (FILL + "x[(unsigned char)(i + 256)] + x[(unsigned char)(i + 255 + !i)];", True, True),
+        ("for (int i = 0; i < 8; i++) if (i % 2) y[i / 2] += x[0]; else y[i / 2] = 0;", False, True),
+        ("for (int i = 0; i < 4; i++) { for (int j = 0; j < i; j++) y[j] += x[0]; y[i] = 0; }", False, True),
         ("memset(y, 0, 16);", False, True),
         ("memcpy(y, x, 16);", True, True),
         ("for (int i = 0; i < 16; i++) ((char *)y)[i] = 1;", False, True),

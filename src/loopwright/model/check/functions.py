@@ -44,5 +44,7 @@ def _judge(task: Elementary, port: str, footprint: Footprint, probe: Probe, plac
         arrays.findings.add(place, f"{function} uses element {footprint.stray}, and {has}")
     elif footprint.unwritten is not None and port in task.outputs:
         arrays.findings.add(place, f"{function} never writes element {footprint.unwritten}, and {has}")
+    elif footprint.accumulates and port in task.outputs:
+        arrays.findings.add(place, f"{function} accumulates into it before setting it, and an output starts undefined")
     elif footprint.last or (footprint.last is not None and port in task.outputs):
         openness.close(untold, place, f"{function} is not told it, and always uses the same elements")
