@@ -118,3 +118,18 @@ def test_a_run_that_makes_no_use_of_its_device_says_why(folder):
     unused = model(folder, *RUN, "--target", "opencl", **forced(folder), LOOPWRIGHT_DEVICES="0")
     (row,) = trace_in(folder)
     assert f"the target is opencl, but everything ran on the CPU: {row['reason']}" in unused.stderr
+
+
+def test_tasks_that_share_a_nest_are_explained_once_each(folder):
+    twice = """
+[tasks.Twice]
+in.x = "int32[*, N]"
+out.y = "int32[*, N]"
+parts = { first = "Scale", second = "Scale" }
+links = ["x -> first.x", "first.y -> second.x", "second.y -> y"]
+"""
+    (folder / "m.toml").write_text(MODEL.replace('top = "Scale"', 'top = "Twice"') + twice)
+    said = model(folder, *RUN, "--explain").stdout
+    assert_scaled(folder, 9)
+    assert "Twice.second (m.toml:4): part of kernel" in said
+    assert said.count("Twice.first (") == 1

@@ -23,11 +23,15 @@ def tasks_text(trace_map: TraceMap) -> Iterator[Text]:
     owned: dict[Origin | None, list[Nest]] = {}
     for nest in trace_map.nests:
         owned.setdefault(trace_map.owner([nest]), []).append(nest)
+    explained: set[str] = set()
     for element in trace_map.elements:
         around = [it for it in trace_map.nests_in(element) if it.file == trace_map.stage.source]
         inside = next((it.kernel for it in around if it.kernel and it.first < element.first), None)
         where = f" ({element.where})" * bool(element.where)
         heading = Text.assemble((printable(element.path), "bold"), printable(where))
+        if inside and element.path in explained:  # The first of several tasks that share a nest is listed twice.
+            continue
+        explained.add(element.path)
         if inside:
             yield heading + printable(f": part of kernel {inside}")
         elif element in owned:
