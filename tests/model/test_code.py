@@ -19,7 +19,8 @@ def model_of(folder, text, type="float64", **more):
     ("text", "more", "message"),
     [
         ("void g(void) {}", {}, "has no function f()"),
-        ("void f(const double *x) {}", {}, "has 1 parameters, and the task gives it 2: x, y"),
+        ("void f(const double *x) {}", {}, "has 1 parameter, and the task gives it 2: x, y; outputs are pointers too"),
+        ("void f(int n, const double *x, double *y) {}", {}, "gives it 2: x, y; `parameters` can pass sizes"),
         (
             "void f(const float *x, double *y) {}",
             {},

@@ -115,7 +115,7 @@ v = 1
         ('"int32"', '"int32[2][3]"', "must be a type and a shape"),
         ('"a -> loop.start"', '"a - loop.start"', '`tasks.Top.links[0]` must be "FROM -> TO"'),
         ("{ paving", "{ pavng", "did you mean `paving`?"),
-        ("[[-1]]", "[-1]", "`tasks.Loop.tilers.next.paving[0]` must be an array, not a whole number"),
+        ("[[-1]]", "[-1]", "`tasks.Loop.tilers.next.paving` needs a vector for each dimension, as in [[1]]"),
         ('from = "next", ', "", "needs the key `from`"),
         ("group = 128", 'code = "f.c:f"', "is for elementary tasks, but `repeat` makes this one repeated"),
         ('"step.c:step"', '"step.c"', 'must be "FILE:FUNCTION"'),

@@ -92,7 +92,9 @@ def function_of(task: Elementary, implementation: Implementation) -> Function:
 
 def _faults(task: Elementary, order: list[str], signature: Signature) -> Iterator[str]:
     if len(order) != len(signature.parameters):
-        yield f"has {len(signature.parameters)} parameters, and the task gives it {len(order)}: {', '.join(order)}"
+        count = len(signature.parameters)
+        hint = "; outputs are pointers too" if count < len(order) else "; `parameters` can pass sizes"
+        yield f"has {count} parameter{'s' * (count != 1)}, and the task gives it {len(order)}: {', '.join(order)}{hint}"
     for number, (name, parameter) in enumerate(zip(order, signature.parameters, strict=False), 1):
         takes, port = f"takes `{parameter.spelling}` as parameter {number}", task.ports.get(name)
         if port is None:

@@ -96,6 +96,8 @@ class Entry(NamedTuple):
         return [each.extent() for each in self.items()]
 
     def matrix(self) -> list[list[Extent]]:
+        if any(isinstance(each.value, int | str) for each in self.items()):
+            raise self.mistake("needs a vector for each dimension, as in [[1]] or [[1, 0], [0, 1]]")
         return [each.vector() for each in self.items()]
 
 
