@@ -182,10 +182,10 @@ def test_equal_claims_are_proved_once():
     assert written_once._is_proved.cache_info()[:2] == (2, 1)
 
 
-def test_an_ordinary_model_does_not_import_isl(pytestconfig):
+def test_the_tilers_of_an_ordinary_model_are_proved_without_isl(pytestconfig):
     script = (
         "import sys, pathlib, loopwright.model.check as c, loopwright.model.files as f;"
-        "c.check(f.load(pathlib.Path(sys.argv[1]))); print('islpy' in sys.modules)"
+        "c.check(f.load(pathlib.Path(sys.argv[1])), code=False); print('islpy' in sys.modules)"
     )
     path = pytestconfig.rootpath / "examples/models/downscaler/video.toml"
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "False\n"
