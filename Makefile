@@ -6,7 +6,7 @@ INSTALLED := .venv/.installed
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 WARNINGS := -Wall -Wextra -Werror
 
-.PHONY: setup setup-cuda setup-nvcc test test-gpu demo lint
+.PHONY: setup setup-cuda setup-nvcc setup-mpi test test-gpu demo lint
 
 setup: $(INSTALLED)
 
@@ -18,7 +18,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@touch $@
 
 # NVIDIA's wheels, for a machine without a CUDA toolkit: the compiler and the libraries, or the compiler alone.
-setup-cuda setup-nvcc: setup
+# And MPICH's, for one without MPI. `setup` has it too, since the tests need it.
+setup-cuda setup-nvcc setup-mpi: setup
 	$(PIP_INSTALL) --editable '.[$(@:setup-%=%)]'
 
 test: setup
@@ -37,5 +38,6 @@ lint: setup
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports --no-logo
 	$(CC) -O2 -fPIC $(WARNINGS) -c src/loopwright/runtime/loopwright.c -o /dev/null
+	$(CC) -O2 -fPIC $(WARNINGS) -DLW_PROGRAM -c src/loopwright/runtime/parts/start.c -o /dev/null
 	$(CC) -O2 -fPIC $(WARNINGS) -c src/loopwright/build/fast_clock.c -o /dev/null
 	for part in src/loopwright/build/models/support/*.c; do $(CC) -O2 $(WARNINGS) -c $$part -o /dev/null || exit; done

@@ -142,6 +142,7 @@ def run(
     threads: int | None = None,
     env: Mapping[str, str] | None = None,
     timeout: float = TIMEOUT,
+    under: Sequence[str] = (),
 ) -> Run:
     """Run a program as a user would or, with `force`, on every fast path that is safe and with the trace on."""
     trace = program.with_suffix(".trace")
@@ -149,7 +150,7 @@ def run(
     settings = {"LOOPWRIGHT_FORCE": "1", "LOOPWRIGHT_TRACE": str(trace)} if force else {}
     if threads is not None:
         settings["OMP_NUM_THREADS"] = str(threads)
-    done = execute([program, *arguments], program.parent, settings | dict(env or {}), timeout=timeout)
+    done = execute([*under, program, *arguments], program.parent, settings | dict(env or {}), timeout=timeout)
     rows = [json.loads(line) for line in trace.read_text().splitlines()] if trace.exists() else []
     return Run(done.stdout, done.stderr, rows)
 

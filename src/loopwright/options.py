@@ -7,7 +7,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
-Target = Literal["cpu", "cuda", "opencl"]
+Target = Literal["cpu", "cuda", "opencl", "mpi"]
+Device = Literal["cuda", "opencl"]
+Backend = Literal["cpu", "cuda", "opencl"]
+"""What runs the kernels of one process."""
 
 VARIANTS = (
     "the cost model's choice",
@@ -154,6 +157,9 @@ class Options:
 
     target: Target = "cpu"
 
+    rank_device: Device | None = None
+    """Under `mpi`, what each rank has beside its CPU. Ask `device` instead."""
+
     cuda_architectures: tuple[int, ...] = ()
     """The cards to make machine code for, such as 90. With none, those of this machine."""
 
@@ -178,3 +184,12 @@ class Options:
 
     standalone: bool = False
     """The output will be compiled later, perhaps with other macros, so it checks those that it relied on."""
+
+    @property
+    def device(self) -> Device | None:
+        """What kernels get device code for, whether in one process or in each rank."""
+        return None if self.target == "cpu" else self.rank_device if self.target == "mpi" else self.target
+
+    @property
+    def backend(self) -> Backend:
+        return self.device or "cpu"

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from loopwright import process
-from loopwright.options import Target
+from loopwright.options import Backend
 
 _PROBE = Path(__file__).with_name("device_probe.py")
 _PATIENCE = 30.0
@@ -33,7 +33,7 @@ class Inventory:
 
 
 @cache
-def inventory(target: Target) -> Inventory:
+def inventory(target: Backend) -> Inventory:
     outcome = process.run([sys.executable, "-I", _PROBE, target], timeout=_PATIENCE)
     if outcome.status:
         return Inventory(problem=f"asked for its devices, the driver {outcome.ending}")

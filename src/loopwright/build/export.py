@@ -114,18 +114,22 @@ def contents_of(project: Project, options: Options, has_main: bool, announce: An
             flags = _variable("KERNEL_FLAGS", words, variables)
             images = []
             for code in device_codes(translation, lines[source], options):
-                suffix = ".cu" if options.target == "cuda" else ".cl"
+                suffix = ".cu" if options.device == "cuda" else ".cl"
                 is_own = code.macro == KERNELS
                 file = _unused(companion.removesuffix(".c") + suffix, files) if is_own else f"runtime/routines{suffix}"
                 files[file] = os.fsencode(code.text)
-                nvcc_flags = _variable("NVCC_FLAGS", code.nvcc_flags, variables) if options.target == "cuda" else None
+                nvcc_flags = _variable("NVCC_FLAGS", code.nvcc_flags, variables) if options.device == "cuda" else None
                 images.append(Image(code.macro, file, nvcc_flags))
             manual = f"runtime/{'device' if images else 'loopwright'}.h"
             compilations.append(Compilation(companion, flags, None, [manual], images))
-    if analysis.with_kernels:
+    is_job = options.target == "mpi"
+    if analysis.with_kernels or is_job:
         library = {f"runtime/{path.relative_to(runtime.FOLDER)}": path.read_bytes() for path in runtime.sources()}
         files |= library
         compilations.append(Compilation("runtime/loopwright.c", "RUNTIME_FLAGS", None, sorted(library)))
+    if is_job:
+        variables["START_FLAGS"] = [*toolchain_flags(line), *RUNTIME_FLAGS, *["-DLW_PROGRAM"] * has_main]
+        compilations.append(Compilation(f"runtime/{runtime.JOB_START}", "START_FLAGS", None, ["runtime/job.h"]))
 
     name = Path(root).name if project.database and len(sources) > 1 else sources[0].path.stem
     product = "program" if has_main else f"lib{re.sub(r'[^A-Za-z0-9_-]', '_', name)}.a"

@@ -66,7 +66,7 @@ def _native(line: CommandLine) -> list[Flag]:
 
 
 def _for_either_maker(line: CommandLine, options: Options) -> list[str]:
-    """A program for a GPU is often built on another machine, and kernels gain nothing from AMD's own instructions."""
+    """A program for a GPU or a cluster is often built elsewhere, and gains nothing from AMD's own instructions."""
     is_native = line.last("-m(arch|cpu)=.*") in (None, "-march=native")
     return ["-mno-sse4a"] if options.target != "cpu" and is_native and os.uname().machine == "x86_64" else []
 

@@ -36,7 +36,7 @@ def device_codes(translation: Translation, line: CommandLine, options: Options) 
     exact = translation.exact or options.fp == "strict"
     # `run` adds -g1 to its checking build, which can then share the image.
     lines = line.last(r"-g(\d|gdb\d?|dwarf.*|line-tables-only)?") not in (None, "-g0", "-ggdb0", "-g1")
-    opening = "#pragma OPENCL FP_CONTRACT OFF\n" if exact and options.target == "opencl" else ""
+    opening = "#pragma OPENCL FP_CONTRACT OFF\n" if exact and options.device == "opencl" else ""
     codes = [DeviceCode(KERNELS, opening + translation.device_code, fat_binary_flags(exact=exact, lines=lines))]
     if translation.calls_device_routines:
         codes.append(DeviceCode(ROUTINES, runtime.routines_code(), fat_binary_flags(exact=False, lines=False)))
@@ -45,7 +45,7 @@ def device_codes(translation: Translation, line: CommandLine, options: Options) 
 
 def image_identity(options: Options) -> list[str]:
     """What images depend on beside the options. Raises `InputError` where they cannot be made."""
-    if options.target != "cuda":
+    if options.device != "cuda":
         return []
     nvcc = installed_nvcc()
     return [repr(nvcc), *nvcc.architecture_flags(options.cuda_architectures)]
@@ -64,7 +64,7 @@ def embedding_flags(translation: Translation, line: CommandLine, options: Option
 def _image(code: DeviceCode, stem: str, options: Options, folder: Path) -> str:
     """The name is a digest, because the assembler looks in the user's folder first."""
     text = os.fsencode(code.text)
-    if "-lineinfo" in code.nvcc_flags and options.target == "cuda":  # or it would name our scratch folder
+    if "-lineinfo" in code.nvcc_flags and options.device == "cuda":  # or it would name our scratch folder
         text = b'#line 1 "/loopwright/%s.kernels.cu"\n%s' % (re.sub(r"[^\w.-]", "_", stem, flags=re.A).encode(), text)
     ingredients = [text, *map(os.fsencode, (*code.nvcc_flags, *image_identity(options)))]
     key = cache.key_of(ingredients)
@@ -74,7 +74,7 @@ def _image(code: DeviceCode, stem: str, options: Options, folder: Path) -> str:
         nvcc = installed_nvcc()
         nvcc.compile(text, [*code.nvcc_flags, *nvcc.architecture_flags(options.cuda_architectures)], output)
 
-    if options.target == "cuda":
+    if options.device == "cuda":
         with _locks.setdefault(key, threading.Lock()):
             cache.fetch_or_make(ingredients, path, make)
     else:

@@ -53,7 +53,7 @@ def measure(
 ) -> Measurement:
     """Without a `program`, one is built from the project."""
     find_reader()
-    for_device = options.target != "cpu" and not program
+    for_device = options.device is not None and not program
     if for_device:
         image_identity(options)  # a missing nvcc shows before the run
     with scratch_folder() as scratch:

@@ -20,6 +20,12 @@ _TRACKS_VALUES = r"-fsanitize=(.*,)?(memory|dataflow)(,.*)?"
 _PROBE = re.compile(r"(^|/)(conftest\.\w+$|CMake\w*Compiler\w*\.\w+$|(CMakeScratch|CMakeTmp|meson-private)/)")
 
 
+def can_hold_runtime(line: CommandLine) -> bool:
+    """Whether the command makes code to which the run-time can be added, even if none of it is optimised."""
+    is_probe = any(_PROBE.search(str(Path(item.name).absolute())) for item in line.inputs)
+    return not (line.incomplete or is_probe or line.last(f"{_MAKES_NO_CODE}|{_BARE}|{_TRACKS_VALUES}"))
+
+
 def sources_to_optimise(line: CommandLine) -> list[Source]:
     if line.incomplete or line.last("-O.*") == "-O0":
         return []

@@ -21,22 +21,36 @@ def library_definitions(blas: str | None) -> list[str]:
     They do not depend on the target, because the linker may keep any object's copy of the run-time.
     """
     cuda = ":".join(map(str, library_folders()))
-    values = {"LW_BLAS_PATH": runtime.blas_path(), "LW_BLAS": blas, "LW_CUDA_LIBRARIES": cuda}
+    values = {
+        "LW_BLAS_PATH": runtime.blas_path(),
+        "LW_BLAS": blas,
+        "LW_CUDA_LIBRARIES": cuda,
+        "LW_MPI_PATH": runtime.mpi_path(),
+    }
     escaped = {name: str(value).replace("\\", "\\\\").replace('"', '\\"') for name, value in values.items() if value}
     return [f'-D{name}="{value}"' for name, value in escaped.items()]
 
 
 def runtime_object(compiler: Compiler, toolchain: Sequence[str], scratch: Path, blas: str | None = None) -> Path:
-    flags = [*toolchain, *RUNTIME_FLAGS, *library_definitions(blas)]
+    return _compiled("loopwright.c", library_definitions(blas), compiler, toolchain, scratch)
+
+
+def start_object(compiler: Compiler, toolchain: Sequence[str], scratch: Path, *, is_program: bool) -> Path:
+    """What makes a program a job, under `mpi`. Unless `is_program`, it may also end up in a shared library."""
+    return _compiled(runtime.JOB_START, ["-DLW_PROGRAM"] * is_program, compiler, toolchain, scratch)
+
+
+def _compiled(name: str, macros: Sequence[str], compiler: Compiler, toolchain: Sequence[str], scratch: Path) -> Path:
+    flags = [*toolchain, *RUNTIME_FLAGS, *macros]
     ingredients = [
-        *map(os.fsencode, (*compiler.command, *flags, repr(sorted(compiler.macros(toolchain).items())))),
+        *map(os.fsencode, (name, *compiler.command, *flags, repr(sorted(compiler.macros(toolchain).items())))),
         *(source.read_bytes() for source in sorted(runtime.sources())),
     ]
 
     def make(output: Path) -> None:
-        compiler.require("compiling the run-time", [*flags, "-c", runtime.FOLDER / "loopwright.c", "-o", output])
+        compiler.require("compiling the run-time", [*flags, "-c", runtime.FOLDER / name, "-o", output])
 
-    path = new_folder(scratch) / "loopwright.o"
+    path = new_folder(scratch) / f"{Path(name).stem}.o"
     with _one_at_a_time:
         fetch_or_make(ingredients, path, make)
     return path

@@ -12,7 +12,7 @@ from loopwright import runtime
 from loopwright.build.arguments import CommandLine
 from loopwright.build.configuration import Configuration, find_configuration
 from loopwright.errors import InputError
-from loopwright.options import Options, Target, UserConcept
+from loopwright.options import Device, Options, Target, UserConcept
 
 TUNING_NEEDS_A_RUN = (
     "--tune has to run the program: use `loopwright run --tune FILE... [FLAGS] -- ARGS` once, "
@@ -70,9 +70,11 @@ def read_options(
     fp = usual_fp if fp is None else fp
     if fp not in (None, "default", "strict"):
         raise InputError(f"--fp takes `default` or `strict`, not `{fp}`")
+    chosen, rank_device = _target(target or usual_target)
     return Options(
         fp="strict" if fp == "strict" else "default",
-        target=_target(target or usual_target),
+        target=chosen,
+        rank_device=rank_device,
         cuda_architectures=_architectures(usual_cuda_arch if cuda_arch is None else cuda_arch),
         blas=_blas(usual_blas if blas is None else blas),
         concepts=_concepts([*usual_concepts, *concepts], may_regroup=fp != "strict"),
@@ -126,11 +128,12 @@ def _usual_words() -> list[str]:
         raise InputError(f"LOOPWRIGHT_FLAGS: {str(error).lower()}") from None
 
 
-def _target(choice: str | None) -> Target:
-    targets: tuple[Target, ...] = get_args(Target)
-    for target in targets:
-        if choice in (None, target):
-            return target
+def _target(choice: str | None) -> tuple[Target, Device | None]:
+    """And the device of each rank."""
+    targets: dict[str, tuple[Target, Device | None]] = {each: (each, None) for each in get_args(Target)}
+    targets |= {f"mpi+{each}": ("mpi", each) for each in get_args(Device)}
+    if found := targets.get("cpu" if choice is None else choice):
+        return found
     raise InputError(f"the target `{choice}` is not available; this version has {', '.join(targets)}")
 
 

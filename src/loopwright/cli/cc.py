@@ -51,13 +51,23 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
         arguments += spell([*source_flags(options), *pragma_flags(line)])
         line = line.followed_by(*source_flags(options))
     sources = sources_to_optimise(line)
-    if not sources:
+    if not sources and options.target != "mpi":
         compiler.become(arguments)
-    from loopwright.build.driver import drive
-    from loopwright.build.siblings import siblings_for
 
-    options = replace(options, siblings=siblings_for(line, configuration))
-    return drive(compiler, arguments, line, sources, _tuned(options, tuning), messages.warning)
+    def run(first: Sequence[str]) -> int:
+        if not sources:
+            return compiler.run_in_view([*first, *arguments]).shell_status
+        from loopwright.build.driver import drive
+        from loopwright.build.siblings import siblings_for
+
+        chosen = _tuned(replace(options, siblings=siblings_for(line, configuration)), tuning)
+        return drive(compiler, [*first, *arguments], line, sources, chosen, messages.warning)
+
+    if options.target != "mpi":
+        return run([])
+    from loopwright.build.jobs import compile_as_job
+
+    return compile_as_job(compiler, line, options, run)
 
 
 def _tuned(options: Options, choice: str | None) -> Options:

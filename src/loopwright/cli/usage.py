@@ -106,7 +106,11 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         parser = commands[name]
         parser.usage = f"loopwright {name} FILE... [FLAGS] [options]{more}"
         parser.description = f"{parser.description}\n{_FLAGS}"
-        parser.add_argument("--target", metavar="T", help="what to optimise for: cpu (the default), cuda or opencl")
+        parser.add_argument(
+            "--target",
+            metavar="T",
+            help="what to optimise for: cpu (the default), cuda, opencl, mpi, mpi+cuda or mpi+opencl",
+        )
         parser.add_argument(
             "--cuda-arch", metavar="LIST", help="make machine code for these cards, such as 80,90, not this machine's"
         )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from loopwright.errors import InputError
 from loopwright.model.language import C_TYPES, Elementary, Implementation, Model, Port
 from loopwright.model.sizes import mistake
-from loopwright.options import Target, unknown
+from loopwright.options import Backend, unknown
 from loopwright.source.declarations import Declarations, Parameter, Signature, declarations_in
 from loopwright.source.syntax import Type
 
@@ -65,7 +65,7 @@ def check_code(model: Model) -> list[str]:
     return warnings
 
 
-def implementation_for(name: str, task: Elementary, target: Target) -> Implementation:
+def implementation_for(name: str, task: Elementary, target: Backend) -> Implementation:
     if found := next((each for each in task.implementations if target in (each.targets or [target])), None):
         return found
     raise mistake(task.where, f"no implementation of `{name}` suits the target {target}")

@@ -15,7 +15,7 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from loopwright.options import Target
+from loopwright.options import Backend
 
 Extent = int | str
 """A whole number, or arithmetic on sizes. `*` alone, or as an operand, is the length of the stream."""
@@ -115,7 +115,7 @@ class Implementation(Element):
     """For the compiler and the linker. Relative paths in them start from the folder of `file`."""
     sources: Sequence[Path] = ()
     """More files to compile and link."""
-    targets: Sequence[Target] = ()
+    targets: Sequence[Backend] = ()
     """Those that it suits; by default all."""
 
 

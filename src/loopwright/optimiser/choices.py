@@ -47,7 +47,7 @@ class Chooser:
     def is_stream(self, function: s.Function, loop: s.Loop) -> bool:
         """Whether its iterations are frames that pass through a device."""
         self._loops_of(function)
-        return self._options.target != "cpu" and loop in self._streams
+        return self._options.device is not None and loop in self._streams
 
     def of_region(self, function: s.Function, statements: Sequence[s.Stmt]) -> Choices:
         """The loops inside can only take freedoms away. Raises `Declined` if the region must be cut or left."""
@@ -93,7 +93,7 @@ class Chooser:
     def _applied(self, choices: Choices, says: Sequence[_Say]) -> Choices:
         for say in says:
             choices = replace(choices, **say.changes)
-        if self._options.target == "cpu":
+        if not self._options.device:
             choices = replace(choices, **{name: getattr(ANYTHING, name) for name in _ON_DEVICES})
         return replace(choices, fp="strict") if self._options.fp == "strict" else choices
 

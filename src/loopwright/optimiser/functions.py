@@ -132,7 +132,7 @@ def _attempt(
 def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: bool) -> Plan:
     """Settles for a simpler schedule if the best takes too long, unless the region can be cut instead."""
     refuse_uncounted(kernel)
-    if options.target == "cpu":  # On the host, it would fetch what a device holds.
+    if not options.device:  # On the host, it would fetch what a device holds.
         refuse_plain_moves(kernel)
     from loopwright.optimiser.offloads import with_offload
     from loopwright.optimiser.references import references_in_force
@@ -141,7 +141,7 @@ def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: b
     references = references_in_force(replace(options, fp=choices.fp)) if choices.library else ()
     for ambitious, seconds in ATTEMPTS[: 1 if is_divisible else None]:
         if made := within(seconds, partial(plan, kernel, choices.fp != "strict", ambitious, references, choices)):
-            return made if options.target == "cpu" else with_offload(made, kernel, references)
+            return made if not options.device else with_offload(made, kernel, references)
     raise Declined("too-complex", None, "its bounds and subscripts are too intricate to analyse in reasonable time")
 
 

@@ -76,7 +76,7 @@ def with_replacements(
     launched = "\n".join(dict.fromkeys(each.device_code for each in replacements if each.device_code))
     has_routines = any(each.calls_device_routines for each in replacements)
     plain = replace(plain, device_code=launched and runtime.device_code(launched), calls_device_routines=has_routines)
-    header = HEADER if options.target == "cpu" else HEADER + header_for(options.target, bool(launched), has_routines)
+    header = HEADER + (header_for(options.device, bool(launched), has_routines) if options.device else "")
     kernels = "\n".join([header, *dict.fromkeys(each.kernel for each in replacements)])
     kernels = with_implementations(kernels, references_in_force(options))
     headers = {file.resolve(): texts[file] for file in texts}
@@ -92,7 +92,7 @@ def _wrap(region: Replacement, is_innermost: bool) -> Wrap:
 
 def _keeps_data_on_device(options: Options) -> bool:
     """A checking build compares the program's memory after every kernel."""
-    return options.target != "cpu" and not options.check
+    return options.device is not None and not options.check
 
 
 def _fingerprint(plan: Plan, options: Options) -> str:

@@ -1,9 +1,12 @@
 """The C run-time that generated kernels call; `loopwright.h` is its manual and `loopwright.c` builds all of it."""
 
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 FOLDER: Path = Path(__file__).resolve().parent
+JOB_START = "parts/start.c"
+"""An object of its own, for the target `mpi` alone."""
 
 BLAS_FILES = {
     "openblas": ("libopenblas.so.0", "libopenblas.so"),
@@ -35,6 +38,12 @@ def routines_code() -> str:
 
 def _with_prelude(folder: Path) -> list[Path]:
     return list(dict.fromkeys([FOLDER / "device" / "prelude.cl", *sorted(folder.glob("*.cl"))]))
+
+
+def mpi_path() -> Path | None:
+    """The library in the mpich wheel, which has no package of its own."""
+    path = Path(sys.prefix, "lib", "libmpi.so.12")
+    return path if path.is_file() else None
 
 
 def blas_path() -> Path | None:

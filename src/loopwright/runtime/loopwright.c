@@ -66,3 +66,10 @@
 #include "device/holds.c"
 #include "device/streams.c"
 #include "device/routines/routines.c"
+
+#include "parts/launchers.c"
+#include "parts/mpi.c"
+#include "parts/network.c"
+#include "parts/orders.c"
+#include "parts/suitability.c"
+#include "parts/job.c"

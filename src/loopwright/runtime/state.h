@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <float.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -21,6 +23,7 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "job.h"
 
 #define PUBLIC __attribute__((weak, visibility("default")))
 #define RARE __attribute__((cold, noinline)) /* also keeps the run-time quick to compile */

@@ -59,7 +59,7 @@ def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
         f"LW_ENTRY double {name}_gate;",
         *listed(f"static lw_site {name}_site = {{", site, "};"),
         "",
-        *(offload_source(plan.offload, name, plan.arguments, options.target) if plan.offload else ()),
+        *(offload_source(plan.offload, name, plan.arguments, options.backend) if plan.offload else ()),
         *functions.lines,
         *listed(f"LW_ENTRY int {name}(", signature or ["void"], ")"),
         *braced("", entry),
@@ -81,7 +81,7 @@ def _comment(plan: Plan, identity: Identity) -> str:
 
 
 def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, options: Options) -> Iterator[str]:
-    guard, site, on_device = plan.guard, f"&{name}_site", options.target != "cpu"
+    guard, site, on_device = plan.guard, f"&{name}_site", options.device is not None
     tests = GuardText(guard, text, lambda reason: f"lw_refuse({site}, {reason})", "lw_work")
     # However little the work, the original loops would need all that a hold keeps on the device.
     work = "lw_held ? __builtin_inf() : lw_work" if on_device else "lw_work"
@@ -100,7 +100,7 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, optio
         found = f"lw_is_our_code({name}_symbol{n})" if linkage.is_loaded else f"&{name}_symbol{n}"
         yield from tests.refusing(f"{'!' * linkage.is_defined}{found}", linkage.otherwise)
     if on_device:
-        yield from _offloading(plan, name, options.target, text)
+        yield from _offloading(plan, name, options.backend, text)
     yield from tests.checks()
     if guard.rooms:
         yield from _rooms(guard.rooms, site, text)

@@ -33,7 +33,7 @@ class Written:
 
 def write_model(stage: Stage, folder: Path, is_library: bool, model_file: Path) -> Written:
     """A library's stage must have -fPIC."""
-    contents = contents_of(stage.project, stage.options, has_main=True)
+    contents = contents_of(stage.project, stage.options, has_main=not is_library)
     trace_map = TraceMap(stage, nests_of(contents.analysis, stage))
     plain = f"src/{stage.interface.name}.plain.c"
     files = {name: text.replace(os.fsencode(f"{stage.folder}/"), b"") for name, text in contents.files.items()}
@@ -57,7 +57,7 @@ def _program(contents: Contents, stage: Stage) -> Contents:
 def _library(contents: Contents, stage: Stage) -> Contents:
     interface, sizes, name = stage.interface, stage.lowered.sizes, stage.interface.name
     symbol, module = f"{name}_interface", fortran_binding.module_name(interface)
-    pins = stage.options.target != "cpu" and bool(contents.analysis.with_kernels)
+    pins = bool(stage.options.device and contents.analysis.with_kernels)
     table = tables(interface, symbol, sizes) + c_binding.definitions(interface, sizes, pins)
     contents = _supported(contents, table, LIBRARY_SOURCES, ("ports.h",))
     # The user's functions stay private, so that two models may each have a `filter`. They share one run-time.

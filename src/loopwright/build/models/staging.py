@@ -85,7 +85,7 @@ def _stage(interface: Interface, options: Options, flags: Sequence[str], folder:
         return copy_of(str(path))
 
     sizes = Sizes(model, interface.fixed, interface.open)
-    lowered = lower(model, sizes, options.target, interface.loops, place)
+    lowered = lower(model, sizes, options.backend, interface.loops, place)
     (folder / source).touch()
     words = [*spell([Source(str(folder / source))]), *(str(it.absolute()) for it in lowered.sources), *lowered.flags]
     project = load_project([*words, *flags], database="none")
@@ -96,7 +96,7 @@ def _stage(interface: Interface, options: Options, flags: Sequence[str], folder:
     originals = list(dict.fromkeys([*(it.name for it in (*included, *inputs)), *headers]))
     if (wider := _common([root, *(absolute(it).parent for it in originals), *map(absolute, searched)])) != root:
         root = wider
-        lowered = lower(model, sizes, options.target, interface.loops, place)
+        lowered = lower(model, sizes, options.backend, interface.loops, place)
 
     files = {source: lowered.source.encode(), **{copy_of(name): Path(name).read_bytes() for name in originals}}
     for name in (*map(os.path.dirname, files), *map(copy_of, searched)):

@@ -103,12 +103,12 @@ class TraceMap:
 
     def disobeyed(self, records: Sequence[KernelRecord]) -> Iterator[str]:
         """A warning for each task that is allocated to a device, and of which some part ran elsewhere."""
-        target = self.stage.options.target
+        target = self.stage.options.backend
         for element in (it for it in self.elements if it.path in self.stage.lowered.on_device and target != "cpu"):
             kernels = self.kernels_in(element)
             own = [record for record in records if record.name in kernels]
             routes = [route for record in own for route in record.routes]
-            reasons = [it.reason or "it has no code for the device" for it in routes if it.path != target]
+            reasons = [it.reason or "it has no code for the device" for it in routes if it.path not in (target, "mpi")]
             reasons += [reason for record in own for reason in record.refusals]
             has_run = any(it.path == target for it in routes)
             if not (has_run or reasons):

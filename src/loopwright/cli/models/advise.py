@@ -110,7 +110,7 @@ def _from_log(model: Model, limits: Limits | None, arguments: Namespace) -> _Pro
 
 
 def _from_runs(model: Model, limits: Limits | None, arguments: Namespace) -> _Profile:
-    if (options := options_of(arguments)).target == "cpu":
+    if not (options := options_of(arguments)).device:
         raise InputError("give a profiler's log with --log, or a device to run on with --target cuda or opencl")
     model = using(model, dict(arguments.use))
     with scratch_folder() as scratch:

@@ -15,7 +15,11 @@ from loopwright.report import messages
 
 def add_build_arguments(parser: ArgumentParser) -> None:
     add_sizes(parser)
-    parser.add_argument("--target", metavar="T", help="what to optimise for: cpu (the default), cuda or opencl")
+    parser.add_argument(
+        "--target",
+        metavar="T",
+        help="what to optimise for: cpu (the default), cuda, opencl, mpi, mpi+cuda or mpi+opencl",
+    )
     parser.add_argument(
         "--use",
         type=_choice,

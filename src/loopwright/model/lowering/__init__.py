@@ -21,14 +21,14 @@ from loopwright.model.lowering.text import Block, comment
 from loopwright.model.lowering.views import Buffer, elements
 from loopwright.model.lowering.writer import Use, Writer
 from loopwright.model.sizes import Sizes
-from loopwright.options import Target
+from loopwright.options import Backend
 from loopwright.targets.expressions import string
 from loopwright.targets.statements import braced
 
 _NO_MEMORY = "there is too little memory"
 
 
-def lower(model: Model, sizes: Sizes, target: Target, name: str, place: Callable[[Path], str] = str) -> Lowered:
+def lower(model: Model, sizes: Sizes, target: Backend, name: str, place: Callable[[Path], str] = str) -> Lowered:
     """The model must have passed `check`, which says what `sizes` may leave open. `place` gives a file's #include."""
     tasks = {each: model.tasks[each] for each in model.reachable()}
     functions = {

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from loopwright.model.language import Allocation, Elementary, Model, Repeated
-from loopwright.options import Target
+from loopwright.options import Backend
 
 
 class Placement:
-    def __init__(self, model: Model, target: Target) -> None:
+    def __init__(self, model: Model, target: Backend) -> None:
         self._model, self._has_device = model, target != "cpu"
         self._processors = {each.subject: each.processor for each in model.allocations if not each.memory}
         self._memories = {each.subject: each for each in model.allocations if each.memory}

@@ -25,7 +25,7 @@ from loopwright.model.language import (
 from loopwright.model.spelling import TYPES, Folder, bytes_of, extent_of, one_of
 from loopwright.model.toml import FORMAT
 from loopwright.model.toml.entry import Entry
-from loopwright.options import Target
+from loopwright.options import Backend
 
 Record = Mapping[str, Entry]
 
@@ -148,7 +148,9 @@ def _implementation(name: str, record: Record, folder: Folder) -> Implementation
         parameters=record["parameters"].texts() if "parameters" in record else None,
         options=[each.text() for each in _items(record, "options")],
         sources=[folder.path(each.text(), each.where) for each in _items(record, "sources")],
-        targets=[one_of(each.text(), get_args(Target), "the target", each.where) for each in _items(record, "targets")],
+        targets=[
+            one_of(each.text(), get_args(Backend), "the target", each.where) for each in _items(record, "targets")
+        ],
         where=code.where,
     )
 

@@ -13,7 +13,7 @@ from loopwright.model.spelling import Folder, one_of
 from loopwright.model.uml import values
 from loopwright.model.uml.structure import ports_of
 from loopwright.model.uml.xmi import Document, Node
-from loopwright.options import Target
+from loopwright.options import Backend
 
 _TIES = ("Dependency", "Abstraction", "Realization", "ComponentRealization", "Usage", "Manifestation")
 _FILE = ("filePath", "sourceFilePath", "sourceFile", "fileName")
@@ -60,7 +60,7 @@ class Deployment:
             parameters=self._parameters(task, middle, software, tagged, ports),
             options=[word for it in tagged for tags in _OPTIONS for word in _words(it, tags)],
             sources=sources,
-            targets=[one_of(each, get_args(Target), "the target", own.where) for each in targets],
+            targets=[one_of(each, get_args(Backend), "the target", own.where) for each in targets],
             where=software.where,
         )
 
