@@ -2,6 +2,7 @@
 
 import pytest
 
+from loopwright.ir.tree import loops
 from loopwright.optimiser import functions
 from loopwright.optimiser.translate import translate
 from loopwright.options import Options
@@ -78,3 +79,16 @@ def test_a_nest_is_declined_when_all_time_runs_out(findings, monkeypatch):
     monkeypatch.setattr(functions, "ATTEMPTS", ((True, 1e-6), (False, 1e-6)))
     (found,) = findings(GRID + "a[i][j] = b[j][i];")
     assert found.code == "too-complex"
+
+
+def test_the_nests_inside_one_that_takes_too_long_get_their_turn(findings, monkeypatch):
+    within = functions.within
+    monkeypatch.setattr(
+        functions, "within", lambda seconds, plan: None if "t" in _counters(plan.args[0]) else within(seconds, plan)
+    )
+    found = findings("for (int t = 0; t < n; t++) {" + GRID + "a[i][j] = b[j][i];" + GRID + "b[i][j] += a[j][i]; }")
+    assert [each.code or each.status for each in found] == ["too-complex", "optimized", "optimized"]
+
+
+def _counters(kernel):
+    return {each.counter.stem for each in loops(kernel.body)}

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from loopwright.optimiser.replacements import Replacement
     from loopwright.plan.planner import Plan
 
-ATTEMPTS = ((True, 3.0), (False, 2.0))
+ATTEMPTS = ((True, 5.0), (False, 3.0))
 """Whether each attempt at a plan is ambitious, and its limit in seconds of processor time."""
 MOST_INSTANTIATIONS = 12
 _ON_BLAS = "runs on BLAS"

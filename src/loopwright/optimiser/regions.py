@@ -144,7 +144,7 @@ def _run(block: Sequence[s.Stmt], start: int, end: int, search: Search) -> Itera
                 cause = why.code, why.span or why.reason
                 if cause not in search.told:
                     yield Refusal(loop, why)
-                if why.code not in SETTLED:
+                if why.code not in SETTLED or (why.code == "too-complex" and len(nests_in([loop.body])) > 1):
                     is_threaded = search.is_threaded or why.code == "already-parallel"
                     yield from regions(loop.body, replace(search, told=search.told | {cause}, is_threaded=is_threaded))
                 return

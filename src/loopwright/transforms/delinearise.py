@@ -59,7 +59,8 @@ def _delinearised(body: Block, array: Array, domains: Domains) -> Block:
     if any(access.array == array for offset in offsets for access in offset.reads):
         return body
     strides = _symbolic_strides(list(offsets), body)
-    split = {offset: _divided(offset, strides, offsets) for offset in offsets}
+    from_one = bool(strides) and _counts_from_one(strides, offsets)
+    split = {offset: _divided(offset, strides, contexts[0], from_one) for offset, contexts in offsets.items()}
     for stride in _constant_strides([subscripts[-1] for subscripts in split.values()]):
         if rows := _rows_of(stride, {offset: subscripts[-1] for offset, subscripts in split.items()}, offsets, domains):
             strides.append(Poly.of(stride))
@@ -139,7 +140,7 @@ def quotient(poly: Poly, divisor: Poly) -> Poly:
     return found
 
 
-def _divided(offset: Poly, strides: list[Poly], offsets: Offsets) -> list[Poly]:
+def _divided(offset: Poly, strides: list[Poly], context: Context, from_one: bool) -> list[Poly]:
     subscripts, rest = [], offset
     for stride in strides:
         subscripts.append(quotient(rest, stride))
@@ -150,9 +151,9 @@ def _divided(offset: Poly, strides: list[Poly], offsets: Offsets) -> list[Poly]:
         inner_stride = [*strides, ONE][inner]
         length = quotient(strides[inner - 1], inner_stride)
         if length * inner_stride == strides[inner - 1]:
-            first = int(inner == len(strides) and _counts_from_one(strides, offsets))
-            size = max(typical(length, offsets[offset][0]), 1)
-            borrowed = max(0, -((typical(subscripts[inner], offsets[offset][0]) - first) // size))
+            first = int(inner == len(strides) and from_one)
+            size = max(typical(length, context), 1)
+            borrowed = max(0, -((typical(subscripts[inner], context) - first) // size))
             subscripts[inner] += length * borrowed
             subscripts[inner - 1] -= borrowed
     return subscripts

@@ -15,6 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate
 from math import gcd
 
@@ -131,16 +132,16 @@ def _chains(strands: list[set[int]], body: Block, point: Symbol, lanes: int) -> 
     if len(strands) % lanes:
         return None
     blocks = [_only(body, each) for each in strands]
-    moved = [[_moved(each, point, n) for n in range(lanes)] for each in blocks]
+    moved = cache(lambda strand, distance: _moved(blocks[strand], point, distance))
     left, chains = list(range(len(strands))), []
     while left:
         # A chain starts with a strand that no other leads to.
-        first = next((n for n in left if not any(moved[m][1] == moved[n][0] for m in left)), None)
+        first = next((n for n in left if not any(moved(m, 1) == moved(n, 0) for m in left)), None)
         if first is None:
             return None
         chain = []
-        for wanted in moved[first]:
-            if (found := next((n for n in left if moved[n][0] == wanted), None)) is None:
+        for lane in range(lanes):
+            if (found := next((n for n in left if moved(n, 0) == moved(first, lane)), None)) is None:
                 return None
             left.remove(found)
             chain.append(strands[found])
