@@ -76,6 +76,8 @@ int lw_decline(const lw_offer *offer, const char *reason) LW_SYMBOL(decline); /*
 void lw_expect(lw_target target, lw_module *kernels, lw_module *routines) LW_SYMBOL(expect);
 /* For the constructor of a file with an offer that insists, which even a device that is the CPU itself must be ready for. */
 void lw_insist(void) LW_SYMBOL(insist);
+/* For a constructor too: the program may use this many devices, unless LOOPWRIGHT_DEVICES says otherwise. */
+void lw_ask_for_devices(long count) LW_SYMBOL(ask_for_devices);
 
 /* ---- Memory ----
  *

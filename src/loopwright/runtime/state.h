@@ -37,6 +37,11 @@
 #define KEEP_ERRNO __attribute__((cleanup(restore_errno), unused)) int kept_errno = errno
 static inline void restore_errno(const int *kept) { errno = *kept; }
 
+static inline void raise_to(long *most, long value) {
+    long seen = LOAD(*most);
+    while (seen < value && !__atomic_compare_exchange_n(most, &seen, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
+}
+
 static inline double larger(double a, double b) { return a > b ? a : b; }
 
 typedef enum { UNCHECKED, IDENTICAL, ROUNDING, DIFFERS } verdict; /* later is worse */
@@ -58,11 +63,12 @@ typedef struct refusal {
     char reason[];
 } refusal;
 
-/* What a kernel has done on a device. */
+/* What a kernel has done on devices. Those that work at once all add to it, their calls and times too. */
 typedef struct {
     const char *site, *path, *device;
     long calls, nanoseconds, library_calls, launches, bytes_to_device, bytes_from_device, uploads, downloads;
-    long device_memory; /* the most that all arrays took while it ran */
+    long device_memory; /* the most that all arrays took on one device while it ran */
+    long devices, bytes_exchanged; /* where parts shared it: how many, and what passed between them */
     long kernel_nanoseconds, copy_nanoseconds, startup_nanoseconds;
 } tally;
 

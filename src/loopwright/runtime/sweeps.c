@@ -82,7 +82,7 @@ typedef struct {
 } pipeline;
 
 /* The fields go back to the start from the last to the first, so a reader can only see too little progress. */
-static void publish(progress *own, long band, long strip, long position) {
+static void tell_progress(progress *own, long band, long strip, long position) {
     if (own->band != band || own->strip != strip) STORE(own->position, LW_LOWEST);
     if (own->band != band) STORE(own->strip, LW_LOWEST);
     STORE(own->band, band);
@@ -124,11 +124,11 @@ static void run_band(const pipeline *run, long band, int thread, int team) {
             tile.along = (lw_range){position, position + width - 1};
             if (team > 1 && band > run->done) await(before, band - 1, strip, tile.along.high);
             run->task(run->frame, &tile, thread);
-            if (team > 1) publish(own, band, strip, position + width);
+            if (team > 1) tell_progress(own, band, strip, position + width);
         }
     }
     if (team > 1 && band > run->done) await(before, band - 1, LW_HIGHEST, 0);
-    if (team > 1) publish(own, band + team, LW_LOWEST, LW_LOWEST);
+    if (team > 1) tell_progress(own, band + team, LW_LOWEST, LW_LOWEST);
 }
 
 static void run_bands(const void *argument, int thread, int team) {

@@ -57,18 +57,12 @@ static void run_member(void *argument) {
     if (after != usual) set_float_state(usual);
 }
 
-static void note_team(record *kernel, long team) {
-    long most = LOAD(kernel->ran.threads);
-    while (most < team && !__atomic_compare_exchange_n(&kernel->ran.threads, &most, team, 0, __ATOMIC_RELAXED,
-                                                       __ATOMIC_RELAXED)) {}
-}
-
 static void lead(team_job *job, const void *argument, int team, int members) {
     if (self.seat.held && !can_allocate(1024)) team = 1; /* for BLAS's variables in a worker that is new to it */
     while (self.seat.held && team > 1 && !take_seats(team - 1)) team /= 2;
     assignment given = {job, argument, team, self.seat.held, 0, self.record, float_state(), 0};
     openmp.parallel(run_member, &given, (unsigned)members, 0);
-    if (given.record) note_team(given.record, given.granted);
+    if (given.record) raise_to(&given.record->ran.threads, given.granted);
     if (given.raised) set_float_state(float_state() | given.raised);
 }
 

@@ -105,8 +105,9 @@ RARE static void put_device_row(text *out, const record *kernel) {
     put_heading(out, kernel, done->path, NULL, 0);
     put(out, ", \"calls\": %ld", LOAD(done->calls));
     put_real(out, "seconds", seconds_from(done->nanoseconds), 9);
-    put(out, ", \"devices\": 1, \"bytes_to_device\": %ld, \"bytes_from_device\": %ld", done->bytes_to_device,
-        done->bytes_from_device);
+    put(out, ", \"devices\": %ld, \"bytes_to_device\": %ld, \"bytes_from_device\": %ld", lw_max(done->devices, 1),
+        done->bytes_to_device, done->bytes_from_device);
+    if (done->bytes_exchanged) put(out, ", \"bytes_exchanged\": %ld", done->bytes_exchanged);
     put(out, ", \"library_calls\": %ld, \"threads\": 1, \"launches\": %ld", done->library_calls, done->launches);
     put(out, ", \"uploads\": %ld, \"downloads\": %ld", done->uploads, done->downloads);
     put(out, ", \"device_memory\": %ld", done->device_memory);

@@ -124,7 +124,7 @@ RARE static const char *weigh_call(const lw_offer *offer, const device *on, copi
     if (saving >= startup_cost(offer) || holder.savings + saving >= PATIENCE) return NULL;
     holder.savings += saving;
     if (keeps_data(offer)) holder.rent += gross;
-    if (holder.savings >= HEAD_START) start_device(&devices[offer->target], offer->kernels, offer->routines);
+    if (holder.savings >= HEAD_START) start_device(own_device(offer->target), offer->kernels, offer->routines);
     return not_yet_repaid;
 }
 
@@ -149,9 +149,12 @@ RARE static void remember_decline(const lw_offer *offer, copies needed) {
     holder.declined[n].needed = needed;
 }
 
+static int has_opened(const device *on) { return holder.has_opened >> place_among_all(on) & 1; }
+
 /* The device as far as this thread has a right to know it, whatever others have done. */
 static const device *known_device(const lw_offer *offer) {
-    return holder.has_opened >> offer->target & 1 ? &devices[offer->target] : NULL;
+    const device *on = own_device(offer->target);
+    return holder.has_opened && has_opened(on) ? on : NULL;
 }
 
 RARE static const char *weigh_offer(const lw_offer *offer) {

@@ -92,6 +92,14 @@ RARE static void start_chore(chore *task) {
     pthread_attr_destroy(&attributes);
 }
 
+/* For a chore that needs another, and so has the right thread already. */
+RARE static void do_chore_here(chore *task) {
+    __typeof__(task->state) unasked = UNASKED;
+    __atomic_compare_exchange_n(&task->state, &unasked, ASKED, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    for (try_chore(task); LOAD(task->state) != DONE;) doze();
+    note_taken(task);
+}
+
 /* Returns the nanoseconds that it waited. */
 RARE static long finish_chore(chore *task) {
     long started = LOAD(task->state) == DONE ? 0 : nanoseconds();

@@ -1,5 +1,5 @@
 /* CUDA, through the driver's own interface: the device's primary context, which a program may share, and a stream
- * for each queue. */
+ * for each queue. A card's further logical devices have contexts of their own. */
 
 static struct {
     int (*start)(unsigned);
@@ -38,9 +38,16 @@ static struct {
     int (*launch_graph)(void *, void *);
     int (*drop_instance)(void *);
     int (*drop_graph)(void *);
-    void *context, *streams[QUEUES];
-    int card;
 } cuda;
+
+/* Only several devices need these. */
+static struct {
+    int (*new_context)(void **, unsigned, int);
+    int (*can_reach)(int *, int, int);
+    int (*reach)(void *, unsigned);
+    int (*copy_between)(char *, void *, const char *, void *, size_t, void *);
+    int are_bound;
+} cuda_extras;
 
 static const char cuda_functions[] =
     "cuInit\0cuDeviceGetCount\0cuDeviceGet\0cuDeviceGetName\0cuDeviceGetAttribute\0cuDeviceTotalMem_v2\0"
@@ -51,11 +58,15 @@ static const char cuda_functions[] =
     "cuEventSynchronize\0cuEventElapsedTime\0cuGetErrorString\0cuStreamBeginCapture_v2\0cuStreamEndCapture\0"
     "cuGraphInstantiateWithFlags\0cuGraphLaunch\0cuGraphExecDestroy\0cuGraphDestroy\0";
 
-enum { CUDA_NO_DEVICE = 100, CUDA_MULTIPROCESSORS = 16, CUDA_FLOATS_FOR_A_DOUBLE = 87 };
+static const char cuda_extra_functions[] =
+    "cuCtxCreate_v2\0cuDeviceCanAccessPeer\0cuCtxEnablePeerAccess\0cuMemcpyPeerAsync\0";
+
+enum { CUDA_NO_DEVICE = 100, CUDA_ALREADY_REACHED = 704, CUDA_NOT_SUPPORTED = 801 };
+enum { CUDA_CLOCK = 13, CUDA_MULTIPROCESSORS = 16, CUDA_FLOATS_FOR_A_DOUBLE = 87 };
 enum { CUDA_SHARED_BYTES = 1, CUDA_REGISTERS = 4 }; /* of a function */
 enum { CUDA_NON_BLOCKING = 1, CUDA_UNTIMED = 2, CUDA_RELAXED_CAPTURE = 2 };
 
-FOR_ROUTINES void *cuda_stream(void) { return cuda.streams[MAIN_QUEUE]; }
+FOR_ROUTINES void *cuda_stream(void) { return running.device->queues[MAIN_QUEUE]; }
 
 RARE static const char *cuda_describe(int error) {
     const char *words = NULL;
@@ -64,38 +75,55 @@ RARE static const char *cuda_describe(int error) {
 }
 
 RARE static void cuda_attach(int is_attaching) {
-    if (is_attaching) cuda.push(cuda.context);
+    if (is_attaching) cuda.push(running.device->context);
     else cuda.pop(&(void *){NULL});
 }
 
 RARE static long cuda_attribute(int attribute) {
     int value;
-    return cuda.attribute(&value, attribute, cuda.card) ? 0 : value;
+    return cuda.attribute(&value, attribute, (int)running.device->card) ? 0 : value;
 }
 
 RARE static long cuda_limit(const device_limit *asked) { return cuda_attribute(asked->for_cuda); }
 
-RARE static void cuda_open(device *on) {
-    if (!bind_functions(open_library("libcuda.so.1", 0), cuda_functions, &cuda)) {
-        on->problem = no_driver;
+RARE static void cuda_list(card_list *found) {
+    void *library = open_library("libcuda.so.1", 0);
+    if (!bind_functions(library, cuda_functions, &cuda)) {
+        found->problem = no_driver;
         return;
     }
-    int count = 0, card = 0, number = 0, error = cuda.start(0);
+    cuda_extras.are_bound = bind_functions(library, cuda_extra_functions, &cuda_extras);
+    int count = 0, card = 0, error = cuda.start(0);
     if (!error) error = cuda.count(&count);
-    for (; !error && number < count; number++) { /* the driver lists the fastest first */
-        if (!(error = cuda.get(&card, number))) error = cuda.name(on->name, sizeof on->name - 1, card);
-        if (!device_choice || is_chosen_device(number, on->name)) break;
+    for (int number = 0; !error && number < count && found->count < MOST_DEVICES; number++) { /* the fastest is first */
+        char name[128] = "";
+        if (!(error = cuda.get(&card, number))) error = cuda.name(name, sizeof name - 1, card);
+        if (!error && (!device_choice || is_chosen_device(number, name))) found->cards[found->count++] = card;
     }
-    if (error == CUDA_NO_DEVICE || (!error && number == count)) {
-        on->problem = count ? no_such_device : no_device;
+    if (found->count) return;
+    if (!error || error == CUDA_NO_DEVICE) {
+        found->problem = count ? no_such_device : no_device;
         return;
     }
+    snprintf(found->message, sizeof found->message, "the device does not start: %s", cuda_describe(error));
+    found->problem = found->message;
+}
+
+/* The driver makes a new context current, and that is left to cuda_attach. */
+RARE static int cuda_new_context(device *on) {
+    int error = cuda_extras.are_bound ? cuda_extras.new_context(&on->context, 0, (int)on->card) : CUDA_NOT_SUPPORTED;
+    if (!error) cuda_attach(0);
+    return error;
+}
+
+RARE static void cuda_open(device *on) {
     size_t memory = 0;
+    int card = (int)on->card, error = cuda.name(on->name, sizeof on->name - 1, card);
     if (!error) error = cuda.memory(&memory, card);
-    if (!error) error = cuda.retain(&cuda.context, card);
+    if (!error) error = on->shares_card ? cuda_new_context(on) : cuda.retain(&on->context, card);
     if (!error) {
         cuda_attach(1);
-        for (int n = 0; n < QUEUES && !error; n++) error = cuda.new_stream(&cuda.streams[n], CUDA_NON_BLOCKING);
+        for (int n = 0; n < QUEUES && !error; n++) error = cuda.new_stream(&on->queues[n], CUDA_NON_BLOCKING);
         cuda_attach(0);
     }
     if (error) {
@@ -104,7 +132,7 @@ RARE static void cuda_open(device *on) {
         return;
     }
     on->offers = LW_NEEDS_FLOAT | LW_NEEDS_DOUBLE;
-    cuda.card = card;
+    on->clock = cuda_attribute(CUDA_CLOCK);
     on->units = cuda_attribute(CUDA_MULTIPROCESSORS);
     on->double_slowness = cuda_attribute(CUDA_FLOATS_FOR_A_DOUBLE);
     on->most_threads = LW_GROUP;
@@ -144,15 +172,27 @@ RARE static void cuda_unpin(char *pinned, void *handle) {
 }
 
 RARE static int cuda_upload(queue in, char *at, const char *pinned, long bytes) {
-    return cuda.upload(at, pinned, (size_t)bytes, cuda.streams[in]);
+    return cuda.upload(at, pinned, (size_t)bytes, running.device->queues[in]);
 }
 
 RARE static int cuda_download(queue in, char *pinned, const char *at, long bytes) {
-    return cuda.download(pinned, at, (size_t)bytes, cuda.streams[in]);
+    return cuda.download(pinned, at, (size_t)bytes, running.device->queues[in]);
 }
 
 RARE static int cuda_copy(char *to, const char *from, long bytes) {
     return cuda.copy(to, from, (size_t)bytes, cuda_stream());
+}
+
+RARE static int cuda_reaches(const device *other) {
+    int can = 0, card = (int)running.device->card;
+    if (!cuda_extras.are_bound || card == other->card) return cuda_extras.are_bound;
+    if (cuda_extras.can_reach(&can, card, (int)other->card) || !can) return 0;
+    int error = cuda_extras.reach(other->context, 0);
+    return !error || error == CUDA_ALREADY_REACHED;
+}
+
+RARE static int cuda_copy_from(const device *other, char *to, const char *from, long bytes) {
+    return cuda_extras.copy_between(to, running.device->context, from, other->context, (size_t)bytes, cuda_stream());
 }
 
 RARE static int cuda_fill(char *at, int value, long bytes) {
@@ -169,12 +209,12 @@ RARE static int cuda_launch(const loaded_function *function, const char *paramet
 
 RARE static int cuda_mark(queue in, void **event, int is_timed) {
     int error = *event ? 0 : cuda.new_event(event, is_timed ? 0 : CUDA_UNTIMED);
-    return error ? error : cuda.mark(*event, cuda.streams[in]);
+    return error ? error : cuda.mark(*event, running.device->queues[in]);
 }
 
-RARE static int cuda_follow(queue in, void *event) { return cuda.follow(cuda.streams[in], event, 0); }
+RARE static int cuda_follow(queue in, void *event) { return cuda.follow(running.device->queues[in], event, 0); }
 RARE static int cuda_await(void *event) { return cuda.await_event(event); }
-RARE static int cuda_finish(queue in) { return cuda.await_stream(cuda.streams[in]); }
+RARE static int cuda_finish(queue in) { return cuda.await_stream(running.device->queues[in]); }
 
 RARE static long cuda_between(void *earlier, void *later) {
     float milliseconds;
@@ -196,9 +236,10 @@ RARE static int cuda_replay(long times, long *done) {
 }
 
 static const back_end cuda_back_end = {
-    .path = "cuda", .open = cuda_open, .attach = cuda_attach, .load = cuda_load, .find = cuda_find,
+    .path = "cuda", .list = cuda_list, .open = cuda_open, .attach = cuda_attach, .load = cuda_load, .find = cuda_find,
     .allocate = cuda_allocate, .release = cuda_release, .pin = cuda_pin, .unpin = cuda_unpin, .upload = cuda_upload,
     .download = cuda_download, .copy = cuda_copy, .fill = cuda_fill, .launch = cuda_launch, .mark = cuda_mark,
     .follow = cuda_follow, .await = cuda_await, .finish = cuda_finish, .between = cuda_between,
-    .describe = cuda_describe, .limit = cuda_limit, .record = cuda_record, .replay = cuda_replay,
+    .describe = cuda_describe, .limit = cuda_limit, .reaches = cuda_reaches, .copy_from = cuda_copy_from,
+    .record = cuda_record, .replay = cuda_replay,
 };

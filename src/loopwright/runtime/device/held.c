@@ -23,6 +23,19 @@ RARE static long held_bytes(addresses area, int only_unsaved) {
     return bytes;
 }
 
+static int is_plain_array(const lw_array *array) { return !array->span.rows && array->span.first != array->span.end; }
+
+/* The kernel's own mirrors come first, since one may be about to replace some that are held. */
+RARE static mirror *mirror_of(const lw_array *array) {
+    mirror *lists[] = {running.mirrors, holder.mirrors};
+    for (int i = 0; i < COUNT(lists) && array->span.first != array->span.end; i++)
+        for (mirror *copy = lists[i]; copy; copy = copy->next)
+            if (array->span.rows ? copy->rows == &array->span
+                                 : !copy->rows && covers(copy->area, bounds_of(&array->span)))
+                return copy;
+    return NULL;
+}
+
 /* ---- What inspectors saw. It stands until any mirror that one has read is written or dropped, or a table differs. ---- */
 
 #define MOST_INSPECTIONS 32
@@ -104,11 +117,11 @@ RARE static void call_back(mirror *copy) {
         await_departure(copy->departure);
         if (!copy->departure->is_over) stop_for_lost_results();
         long started = nanoseconds();
-        if (copy->landing) move_in_parallel(unstage_boxes, &copy->writes, hull_of_writes(&copy->writes), copy->landing);
+        if (copy->landing) move_in_parallel(unstage_own_boxes, copy, hull_of_writes(&copy->writes), copy->landing);
         long elapsed = nanoseconds() - started;
-        copy->writer->copy_nanoseconds += elapsed;
-        if (!running.offer) copy->writer->nanoseconds += elapsed;
-        copy->writes = (writes){0};
+        ADD(copy->writer->copy_nanoseconds, elapsed);
+        if (!running.offer) ADD(copy->writer->nanoseconds, elapsed);
+        forget_writes(copy);
     }
     copy->departure->mirrors--;
     copy->departure = NULL;
@@ -146,12 +159,12 @@ RARE static void bring_back(mirror *copy, addresses area) {
     if (covers(area, hull_of_writes(&copy->writes))) {
         prepare_pages(copy);
         fetch_writes(copy, area);
-        copy->writes = (writes){0};
+        forget_writes(copy);
     } else {
         fetch_part(copy, area);
     }
     if (running.failure) stop_for_lost_results();
-    if (usual == &running.untraced) running.tally->nanoseconds += nanoseconds() - started;
+    if (usual == &running.device->untraced) ADD(running.tally->nanoseconds, nanoseconds() - started);
     running.tally = usual;
     leave_device();
 }

@@ -8,8 +8,10 @@
 
 static int may_use_device(void) {
     if (process_objection()) return 0;
-    for (int target = 0; target < COUNT(devices); target++)
-        if (holder.has_opened >> target & 1 && !device_objection(&devices[target])) return 1;
+    for (unsigned left = holder.has_opened; left; left &= left - 1) {
+        int place = __builtin_ctz(left);
+        if (!device_objection(&devices[place / MOST_DEVICES][place % MOST_DEVICES])) return 1;
+    }
     return !holder.has_opened || holder.mirrors;
 }
 

@@ -24,14 +24,15 @@ typedef struct {
     back_end logging; /* first, so that the device's `does` leads here */
     const back_end *real;
     void *start, *stop;
+    long row_started;
     int is_described;
 } logger;
 
-static struct { logger of[COUNT(devices)]; long opened, row_started; int has_failed; } launch_log;
+static struct { long opened; int lock, has_failed; } launch_log;
 
 static logger *running_logger(void) { return (logger *)running.device->does; }
 
-/* The file is not kept open, since the program may close descriptors that it does not know. */
+/* The file is not kept open, since the program may close descriptors that it does not know. The caller has the lock. */
 RARE static void append_to_log(const text *out) {
     if (launch_log.has_failed) return;
     int file = open_file(process.launch_log, O_WRONLY | O_CREAT | (launch_log.opened ? O_APPEND : O_TRUNC));
@@ -44,19 +45,22 @@ RARE static void describe_device(const back_end *real) {
     char lines[2048];
     text out = {lines, 0, sizeof lines};
     long value = real->limit(&major_capability);
-    put(&out, "# %s_DEVICE 0 %s\n", real == &cuda_back_end ? "CUDA" : "OPENCL", running.device->name);
+    put(&out, "# %s_DEVICE %d %s\n", real == &cuda_back_end ? "CUDA" : "OPENCL", running.device->number,
+        running.device->name);
     if (value) put(&out, "# compute_capability %ld.%ld\n", value, real->limit(&minor_capability));
     for (const device_limit *each = device_limits; each < device_limits + COUNT(device_limits); each++)
         if ((value = real->limit(each))) put(&out, "# %s %ld\n", each->name, value);
+    lock(&launch_log.lock);
     if (!launch_log.opened) put(&out, "%s", log_columns);
     append_to_log(&out);
     if (!launch_log.opened) launch_log.opened = nanoseconds();
+    unlock(&launch_log.lock);
 }
 
 RARE static int start_row(queue in) {
     logger *log = running_logger();
     if (!log->is_described++) describe_device(log->real);
-    launch_log.row_started = nanoseconds();
+    log->row_started = nanoseconds();
     return log->real->mark(in, &log->start, 1);
 }
 
@@ -69,15 +73,17 @@ RARE static int end_row(int error, queue in, const char *method, const char *sha
     if (error || (error = log->real->mark(in, &log->stop, 1)) || (error = log->real->await(log->stop))) return error;
     char row[2 * PATH_MAX];
     text out = {row, 0, sizeof row};
-    put_microseconds(&out, launch_log.row_started - launch_log.opened);
+    put_microseconds(&out, log->row_started - launch_log.opened);
     put(&out, ",%s,", method);
     put_microseconds(&out, log->real->between(log->start, log->stop));
-    put_microseconds(&out, nanoseconds() - launch_log.row_started);
-    put(&out, "%s,,%d,,,,,%s,\"", shape, in, transfer);
+    put_microseconds(&out, nanoseconds() - log->row_started);
+    put(&out, "%s,,%d,,,,,%s,\"", shape, running.device->number * QUEUES + (int)in, transfer);
     for (const char *at = running.tally->site; at && *at && out.length < out.room - 8; at++)
         put(&out, *at == '"' ? "\"%c" : "%c", *at);
     put(&out, "\"\n");
+    lock(&launch_log.lock);
     append_to_log(&out);
+    unlock(&launch_log.lock);
     return 0;
 }
 
@@ -116,14 +122,17 @@ RARE static int logged_launch(const loaded_function *function, const char *param
     return end_row(error, MAIN_QUEUE, function->name, shape, ",,");
 }
 
-RARE static const back_end *with_log(const device *on) {
-    logger *log = &launch_log.of[on - devices];
-    log->logging = *(log->real = on->does);
+/* The caller holds records_lock. */
+RARE static const back_end *with_log(const back_end *real) {
+    logger *log = lasting_memory(sizeof *log);
+    if (!log) return real;
+    log->logging = *(log->real = real);
     log->logging.upload = logged_upload;
     log->logging.download = logged_download;
     log->logging.copy = logged_copy;
     log->logging.fill = logged_fill;
     log->logging.launch = logged_launch;
     log->logging.record = NULL;
+    log->logging.reaches = NULL;
     return &log->logging;
 }

@@ -51,7 +51,7 @@ PUBLIC RARE lw_grid lw_teams(long length, long y, long z, long most_groups) {
     if (running.device->is_processor)
         return grid_of(length < 2 * PROCESSOR_TEAM ? 1 : threads_for(PROCESSOR_TEAM, most), 1, 1, y, z, most_groups);
     /* In CUDA, teams within a warp share a group and need no barrier. In OpenCL only teams of one can. */
-    int is_cuda = running.device == &devices[LW_CUDA];
+    int is_cuda = running.device->target == LW_CUDA;
     int width = threads_for(length / 4, is_cuda ? lw_min(most, WARP) : most);
     while (width < most && width < length && teams < FILLING_THREADS / width) width *= 2;
     if (!is_cuda && width < WARP / 2) width = 1;
@@ -88,14 +88,33 @@ RARE static void fit_grid(lw_grid *grid, const loaded_function *function) {
     if (grid->is_rigid) running.failure = "the device's groups are too small";
 }
 
-PUBLIC RARE void lw_launch(lw_function *function, lw_grid grid, void *const *arguments) {
+/* Threads share a function, so it has a place for each device, which that device's lock guards. Null without memory. */
+RARE static loaded_function **place_in(lw_function *function) {
+    if (!LOAD(function->own)) {
+        lock(&process.records_lock);
+        if (!function->own) STORE(function->own, lasting_memory(TARGETS * MOST_DEVICES * sizeof(loaded_function *)));
+        unlock(&process.records_lock);
+    }
+    loaded_function **places = LOAD(function->own);
+    return places ? &places[place_among_all(running.device)] : NULL;
+}
+
+RARE static void launch_in(loaded_module *module, lw_function *function, lw_grid grid, void *const *arguments) {
     KEEP_ERRNO;
     if (running.failure) return;
-    loaded_function *found = function->own;
-    if (!found || found->module != function->module->own)
-        function->own = found = find_function(function->module->own, function->name);
+    loaded_function **place = place_in(function), *found = place ? *place : NULL;
+    if (!found || found->module != module) found = find_function(module, function->name);
+    if (place) *place = found;
     if (found && grid.threads[0] * grid.threads[1] * grid.threads[2] > found->most_threads) fit_grid(&grid, found);
     running.launches += ASK(launch, found, function->parameters, &grid, arguments);
+}
+
+PUBLIC RARE void lw_launch(lw_function *function, lw_grid grid, void *const *arguments) {
+    launch_in(module_on(running.device, function->module), function, grid, arguments);
+}
+
+RARE FOR_ROUTINES void launch_routine(lw_function *function, lw_grid grid, void *const *arguments) {
+    launch_in(module_on(running.device, running.offer->routines), function, grid, arguments);
 }
 
 /* ---- Replay: the first iteration runs as it is, and shows how many should go into one recording ---- */

@@ -23,6 +23,8 @@ struct mirror {
     addresses inspected;
     touch touches[MOST_TOUCHES]; /* by the host, since its last kernel; these bytes are current on the host */
     int touch_count;
+    range_set outdated;   /* the host has these bytes, and the device does not */
+    range_set disowned;   /* these are not to be stored, even if they lie in a box */
     unsigned arriving;    /* a bit for each queue that may still be reading the program's pinned memory for it */
     /* For streams: */
     int is_streamed;      /* it was made in one */
@@ -33,23 +35,23 @@ struct mirror {
     struct { writes writes; addresses wanted, skipped; int is_kept, is_used, is_written; } plan; /* for a kernel */
 };
 
-static mirror *spare_mirrors;
-
 static char *place_of(const mirror *copy, uintptr_t address) { return copy->at + (address - copy->area.first); }
 static char *pristine_of(const mirror *copy, uintptr_t address) {
     return copy->pristine + (place_of(copy, address) - copy->buffer);
 }
 
 RARE static mirror *new_mirror(addresses area) {
-    mirror *made = spare_mirrors;
+    mirror *made = running.device->spare_mirrors;
     if (made) {
-        spare_mirrors = made->next;
+        running.device->spare_mirrors = made->next;
     } else {
         lock(&process.records_lock);
         made = lasting_memory(sizeof *made);
         unlock(&process.records_lock);
     }
-    if (made) *made = (mirror){.area = area, .writer = running.tally};
+    if (made)
+        *made = (mirror){.area = area, .writer = running.tally, .outdated = emptied(made->outdated),
+                         .disowned = emptied(made->disowned)};
     return made;
 }
 
@@ -66,8 +68,8 @@ RARE static void free_mirror(mirror **link) {
     return_device_memory(old->buffer);
     return_device_memory(old->pristine);
     *link = old->next;
-    old->next = spare_mirrors;
-    spare_mirrors = old;
+    old->next = running.device->spare_mirrors;
+    running.device->spare_mirrors = old;
 }
 
 /* The first bytes in a part of a table's mirror that exist in the program. `*host` is set to them. */
@@ -113,21 +115,21 @@ RARE static void refresh_pristine(mirror *copy, addresses area) {
 
 RARE static void upload_part(mirror *copy, addresses area) {
     send_up(MAIN_QUEUE, place_of(copy, area.first), area, stage_mirror, copy);
-    running.tally->bytes_to_device += size_of(area);
+    ADD(running.tally->bytes_to_device, size_of(area));
     refresh_pristine(copy, common_part(area, copy->writes.compared));
 }
 
 /* Into a new mirror, for which no work has been queued yet. */
 RARE static void upload_gap(mirror *made, addresses gap) {
     queue in = holder.is_streaming && buffer_of(made->buffer)->is_idle ? UP_QUEUE : MAIN_QUEUE;
-    running.tally->bytes_to_device += size_of(gap);
+    ADD(running.tally->bytes_to_device, size_of(gap));
     if (made->rows || !is_pinned(running.device, gap)) {
         send_up(in, place_of(made, gap.first), gap, stage_mirror, made);
         return;
     }
     start_upload(in, place_of(made, gap.first), (const char *)gap.first, size_of(gap));
     made->arriving |= 1u << in;
-    running.tally->uploads++;
+    ADD(running.tally->uploads, 1);
 }
 
 /* The host may not have written them yet, so the touches stay. */
@@ -137,6 +139,23 @@ RARE static void upload_touches(mirror *copy) {
 }
 
 /* ---- Down ---- */
+
+RARE static void unstage_own_boxes(const void *frame, addresses part, char *staged) {
+    const mirror *copy = frame;
+    FOR_EACH_OUTSIDE(own, &copy->disowned, part) unstage_boxes(&copy->writes, own, staged + (own.first - part.first));
+}
+
+RARE static void store_around_outdated(const mirror *copy, char *host, const char *staged, long bytes) {
+    addresses changed = extent_of(host, (size_t)bytes);
+    FOR_EACH_OUTSIDE(own, &copy->outdated, changed)
+        copy_bytes((char *)own.first, staged + (own.first - changed.first), size_of(own));
+}
+
+/* Of bytes that differ from the pristine copy. */
+static inline void store_change(const mirror *copy, char *host, const char *staged, long bytes) {
+    if (copy->outdated.count) store_around_outdated(copy, host, staged, bytes);
+    else copy_bytes(host, staged, bytes);
+}
 
 typedef struct {
     const mirror *copy;
@@ -159,7 +178,7 @@ static void unstage_changes(const void *frame, addresses part, char *staged) {
         for (long n = first, after; (n = next_flip(found->mask, n, end, 0)) < end; n = after) {
             after = next_flip(found->mask, n, end, 1);
             long offset = (n - first) << shift;
-            copy_bytes(host + offset, staged + (stretch.first - part.first) + offset, (after - n) << shift);
+            store_change(found->copy, host + offset, staged + (stretch.first - part.first) + offset, (after - n) << shift);
         }
     }
 }
@@ -169,14 +188,13 @@ RARE static void fetch_changes(const mirror *copy, addresses area) {
     unsigned char *mask = (unsigned char *)slot_memory(SLOTS);
     int unit = copy->writes.unit;
     long launches = running.launches, most = 8 * (MASK_BYTES - (long)sizeof(any_word));
-    finder.module = &running.device->with_changes;
     for (uintptr_t first = area.first; first < area.end; first += (uintptr_t)(most * unit)) {
         long count = lw_min((long)(area.end - first) / unit, most), bytes = (count + 7) / 8;
         char *now = place_of(copy, first), *before = pristine_of(copy, first);
-        lw_launch(&finder, lw_spread(lw_max(bytes, LW_GROUP), 1, 1, LW_HIGHEST),
+        launch_in(running.device->with_changes, &finder, lw_spread(lw_max(bytes, LW_GROUP), 1, 1, LW_HIGHEST),
                   (void *[]){&count, &unit, &now, &before, &running.device->mask});
         if (!ASK(download, MAIN_QUEUE, (char *)mask, running.device->mask, bytes) || !await_device()) break;
-        running.tally->bytes_from_device += bytes;
+        ADD(running.tally->bytes_from_device, bytes);
         long low = next_flip(mask, 0, count, 0);
         while (bytes && !mask[bytes - 1]) bytes--;
         addresses changed = {first + (uintptr_t)(low * unit), first + (uintptr_t)(lw_min(8 * bytes, count) * unit)};
@@ -190,12 +208,12 @@ RARE static void merge_on_host(const mirror *copy, addresses area, char *now, co
     addresses compared = common_part(area, copy->writes.compared);
     long unit = copy->writes.unit;
     char *host;
-    unstage_boxes(&copy->writes, area, now);
+    unstage_own_boxes(copy, area, now);
     FOR_EACH_STRETCH(stretch, host, copy, compared) {
         long start = (long)(stretch.first - area.first), end = start + size_of(stretch);
         for (long i = start; (i = next_difference(now, before, i, end)) < end; i += unit) {
             i -= (i - start) & (unit - 1);
-            copy_unwatched(host + (i - start), now + i, unit);
+            store_change(copy, host + (i - start), now + i, unit);
         }
     }
 }
@@ -222,7 +240,7 @@ RARE static void prepare_pages(const mirror *copy) {
 RARE static int comes_back_directly(const mirror *copy) {
     for (const box *filled = copy->writes.boxes; filled < copy->writes.boxes + copy->writes.box_count; filled++)
         if (filled->axes || !is_pinned(running.device, filled->hull)) return 0;
-    return 1;
+    return !copy->disowned.count;
 }
 
 RARE static void download_boxes(queue in, const mirror *copy, addresses area) {
@@ -235,13 +253,13 @@ RARE static void download_boxes(queue in, const mirror *copy, addresses area) {
 
 RARE static void fetch_boxes(const mirror *copy, addresses area) {
     if (!comes_back_directly(copy)) {
-        bring_down(place_of(copy, area.first), area, unstage_boxes, &copy->writes);
+        bring_down(place_of(copy, area.first), area, unstage_own_boxes, copy);
         return;
     }
     long started = nanoseconds();
     download_boxes(MAIN_QUEUE, copy, area);
     await_device();
-    running.tally->copy_nanoseconds += nanoseconds() - started;
+    ADD(running.tally->copy_nanoseconds, nanoseconds() - started);
 }
 
 RARE static void fetch_large(const mirror *copy, addresses area) {
@@ -249,7 +267,7 @@ RARE static void fetch_large(const mirror *copy, addresses area) {
     for (int n = 0; n < copy->writes.box_count; n++) {
         const box *filled = &copy->writes.boxes[n];
         boxed = joined(boxed, common_part(area, filled->hull));
-        if (!filled->axes && covers(filled->hull, compared)) compared = (addresses){0, 0};
+        if (!filled->axes && covers(filled->hull, compared) && !copy->disowned.count) compared = (addresses){0, 0};
     }
     if (boxed.end && await_device()) fetch_boxes(copy, boxed);
     fetch_changes(copy, compared);
@@ -270,4 +288,9 @@ RARE static int fetch_part(mirror *copy, addresses area) {
     area = fetch_writes(copy, area);
     refresh_pristine(copy, common_part(area, copy->writes.compared));
     return area.end != 0;
+}
+
+static void forget_writes(mirror *copy) {
+    copy->writes = (writes){0};
+    copy->disowned = emptied(copy->disowned);
 }

@@ -35,7 +35,7 @@ RARE static const char *offer_objection(const lw_offer *offer) {
 
 PUBLIC RARE int lw_consider(const lw_offer *offer) {
     KEEP_ERRNO;
-    if (!keeps_data(offer) || holder.device != &devices[offer->target]) release_all_held();
+    if (!keeps_data(offer) || holder.device != own_device(offer->target)) release_all_held();
     forget_inspections(1);
     const char *objection = offer_objection(offer);
     if (objection) lw_decline(offer, objection);
@@ -58,7 +58,7 @@ RARE static const char *arrays_objection(const lw_array *arrays, int count) {
 
 /* Starts the device if the call repays that; its real speed may then tell against it after all. */
 RARE static const char *choose_device(const lw_offer *offer, const lw_array *arrays, int count, long *waited) {
-    device *on = &devices[offer->target];
+    device *on = own_device(offer->target);
     const device *known = known_device(offer);
     const char *objection = arrays_objection(arrays, count);
     if (objection) return objection;
@@ -68,7 +68,7 @@ RARE static const char *choose_device(const lw_offer *offer, const lw_array *arr
         if ((!known || known->is_processor) && is_called_by_loader()) return "it is called while a library is loading";
         holder.savings = larger(holder.savings, PATIENCE);
         objection = ready_device(on, offer, waited);
-        holder.has_opened |= 1 << offer->target;
+        holder.has_opened |= 1u << place_among_all(on);
         if (objection || is_forced(offer)) return objection;
         if (!known) objection = weigh_call(offer, on, needed);
     }
@@ -113,13 +113,13 @@ RARE static int begin_as_call(lw_offload *run, const lw_offer *offer, const lw_a
 
 /* Then a launch may be refused, and the kernel must be able to withdraw. */
 static int may_lack_threads(const lw_module *source) {
-    return source && ((loaded_module *)source->own)->has_small_groups;
+    return source && module_on(running.device, source)->has_small_groups;
 }
 
 PUBLIC RARE int lw_offload_begin(lw_offload *run, const lw_offer *offer, lw_array *arrays, int count,
                                  long scratch_bytes, long host_scratch_bytes) {
     KEEP_ERRNO;
-    device *on = &devices[offer->target];
+    device *on = own_device(offer->target);
     long waited = 0;
     const char *objection = choose_device(offer, arrays, count, &waited);
     if (!objection && offer->site->checking && offer->routines) waited += finish_chore(&on->libraries);
@@ -134,7 +134,7 @@ PUBLIC RARE int lw_offload_begin(lw_offload *run, const lw_offer *offer, lw_arra
     running.started = nanoseconds() - waited;
     running.startup_nanoseconds = waited;
     running.launches = 0;
-    if (!on->with_changes.own) on->with_changes.own = offer->kernels->own;
+    if (!on->with_changes) on->with_changes = module_on(on, offer->kernels);
     if (may_lack_threads(offer->kernels) || may_lack_threads(offer->routines)) bring_all_back();
     for (int n = 0; n < count; n++)
         if (arrays[n].span.rows) announce_rows(&arrays[n].span);
@@ -148,6 +148,7 @@ PUBLIC RARE int lw_offload_begin(lw_offload *run, const lw_offer *offer, lw_arra
 
 /* Waits only if something must come back, and stores nothing unless the kernel has succeeded. */
 RARE static void bring_results_back(void) {
+    const char *tray_before = running.device->tray_before;
     addresses on_tray = {0, 0};
     int must_wait = !holder.mirrors;
     for (const mirror *copy = running.mirrors; copy; copy = copy->next) {
@@ -177,12 +178,12 @@ PUBLIC RARE int lw_offload_end(lw_offload *run) {
     if (running.failure) return withdraw(run, running.failure, 1);
     tally *done = running.tally;
     long elapsed = nanoseconds() - running.started, computing = elapsed - running.startup_nanoseconds;
-    done->path = running.device->does->path;
-    done->device = running.device->name;
-    done->nanoseconds += elapsed;
-    done->startup_nanoseconds += running.startup_nanoseconds;
-    done->launches += running.launches;
-    done->device_memory = lw_max(done->device_memory, running.device->pool.bytes);
+    STORE(done->path, running.device->does->path);
+    if (!running.device->number || !LOAD(done->device)) STORE(done->device, running.device->name);
+    ADD(done->nanoseconds, elapsed);
+    ADD(done->startup_nanoseconds, running.startup_nanoseconds);
+    ADD(done->launches, running.launches);
+    raise_to(&done->device_memory, running.device->pool.bytes);
     ADD(done->calls, 1);
     close_kernel();
     return end_call(&run->call, computing);

@@ -37,10 +37,6 @@ static struct {
     int (*drop_event)(void *);
     int (*flush)(void *);
     int (*finish)(void *);
-    void *card, *context, *queues[QUEUES];
-    void **buffers; /* by number; the first stays null */
-    int queued;
-    int is_pocl; /* it has a cache of its own, and would compile even unused kernels to fill ours */
 } opencl;
 
 static const char opencl_functions[] =
@@ -53,17 +49,19 @@ static const char opencl_functions[] =
     "clEnqueueMarkerWithWaitList\0clEnqueueBarrierWithWaitList\0clWaitForEvents\0clReleaseEvent\0clFlush\0clFinish\0";
 
 enum {
-    CL_DEVICE_TYPE = 0x1000, CL_UNITS = 0x1002, CL_LARGEST_GROUP = 0x1004, CL_LARGEST_BUFFER = 0x1010,
-    CL_FLOAT_FEATURES = 0x101b, CL_MEMORY = 0x101f, CL_DEVICE_NAME = 0x102b, CL_DRIVER_VERSION = 0x102d,
-    CL_DEVICE_VERSION = 0x102f, CL_DOUBLE_FEATURES = 0x1032, CL_SHARES_MEMORY = 0x1035, CL_BINARY_SIZES = 0x1165,
-    CL_BINARIES = 0x1166, CL_BUILD_LOG = 0x1183, CL_KERNEL_GROUP = 0x11b0, CL_KERNEL_LOCAL_BYTES = 0x11b2,
-    CL_ENDED = 0x1283
+    CL_DEVICE_TYPE = 0x1000, CL_UNITS = 0x1002, CL_LARGEST_GROUP = 0x1004, CL_CLOCK = 0x100c,
+    CL_LARGEST_BUFFER = 0x1010, CL_FLOAT_FEATURES = 0x101b, CL_MEMORY = 0x101f, CL_DEVICE_NAME = 0x102b,
+    CL_DRIVER_VERSION = 0x102d, CL_DEVICE_VERSION = 0x102f, CL_DOUBLE_FEATURES = 0x1032, CL_SHARES_MEMORY = 0x1035,
+    CL_BINARY_SIZES = 0x1165, CL_BINARIES = 0x1166, CL_BUILD_LOG = 0x1183, CL_KERNEL_GROUP = 0x11b0,
+    CL_KERNEL_LOCAL_BYTES = 0x11b2, CL_ENDED = 0x1283
 };
 enum { CL_CPU = 2, CL_GPU = 4, CL_PROFILING = 2 };
 enum { CL_READ_WRITE = 1, CL_ON_HOST = 16, CL_MAP_READ = 1, CL_MAP_WRITE = 2 };
 enum { CL_AS_IN_C = 7 /* subnormal numbers, infinities, rounding to nearest */, CL_EXACT_DIVISION = 1 << 7 };
 
-static void *main_queue(void) { return opencl.queues[MAIN_QUEUE]; }
+static void *own_card(void) { return (void *)running.device->card; }
+static void *queue_of(queue in) { return running.device->queues[in]; }
+static void *main_queue(void) { return queue_of(MAIN_QUEUE); }
 
 /* ---- Devices ---- */
 
@@ -81,7 +79,7 @@ RARE static long opencl_number(void *card, unsigned query) {
 }
 
 RARE static long opencl_limit(const device_limit *asked) {
-    return asked->for_opencl ? opencl_number(opencl.card, (unsigned)asked->for_opencl) : 0;
+    return asked->for_opencl ? opencl_number(own_card(), (unsigned)asked->for_opencl) : 0;
 }
 
 RARE static void opencl_words(void *card, unsigned query, char *words, size_t room) {
@@ -96,31 +94,62 @@ RARE static long opencl_merit(void *card) {
     return rank << 32 | opencl_number(card, CL_UNITS);
 }
 
-RARE static const char *opencl_choose(device *on) {
+static int is_opencl_processor(void *card) { return (opencl_number(card, CL_DEVICE_TYPE) & (CL_CPU | CL_GPU)) == CL_CPU; }
+
+typedef struct { void *card; long platform, merit; } opencl_candidate;
+
+/* Equals stay in the drivers' order. */
+RARE static void rank_candidate(opencl_candidate ranked[MOST_DEVICES], opencl_candidate added) {
+    int place = 0;
+    while (place < MOST_DEVICES && ranked[place].merit >= added.merit) place++;
+    if (place == MOST_DEVICES) return;
+    memmove(ranked + place + 1, ranked + place, (size_t)(MOST_DEVICES - 1 - place) * sizeof added);
+    ranked[place] = added;
+}
+
+/* Returns how many devices there are, matching or not. */
+RARE static long rank_candidates(opencl_candidate ranked[MOST_DEVICES]) {
     void *platforms[16], *cards[64];
     unsigned platform_count = 0, count;
-    long number = 0, best = 0;
-    if (opencl.platforms(COUNT(platforms), platforms, &platform_count)) return no_device;
+    long number = 0;
+    if (opencl.platforms(COUNT(platforms), platforms, &platform_count)) return 0;
     for (long p = 0; p < lw_min(platform_count, COUNT(platforms)); p++) {
         if (opencl.devices(platforms[p], 0xffffffff, COUNT(cards), cards, &count)) continue;
         for (long n = 0; n < lw_min(count, COUNT(cards)); n++, number++) {
-            opencl_words(cards[n], CL_DEVICE_NAME, on->name, sizeof on->name);
-            long merit = !device_choice || is_chosen_device(number, on->name) ? opencl_merit(cards[n]) : 0;
-            if (merit > best) best = merit, opencl.card = cards[n];
+            char name[128];
+            opencl_words(cards[n], CL_DEVICE_NAME, name, sizeof name);
+            if (!device_choice || is_chosen_device(number, name))
+                rank_candidate(ranked, (opencl_candidate){cards[n], p, opencl_merit(cards[n])});
         }
     }
-    return best ? NULL : number ? no_such_device : no_device;
+    return number;
+}
+
+/* Unless they are named, only the best device's kind joins it, and only from its driver, since two may list one card. */
+RARE static void opencl_list(card_list *found) {
+    opencl_candidate ranked[MOST_DEVICES] = {{0}};
+    if (!bind_functions(open_library("libOpenCL.so.1", 0), opencl_functions, &opencl)) {
+        found->problem = no_driver;
+        return;
+    }
+    long all = rank_candidates(ranked);
+    for (const opencl_candidate *next = ranked; next < ranked + MOST_DEVICES && next->merit; next++)
+        if (device_choice || (next->platform == ranked->platform && next->merit >> 32 == ranked->merit >> 32))
+            found->cards[found->count++] = (intptr_t)next->card;
+    if (found->count) found->are_processors = is_opencl_processor(ranked->card);
+    else found->problem = all ? no_such_device : no_device;
 }
 
 RARE static void opencl_open(device *on) {
-    int error = 0, is_bound = bind_functions(open_library("libOpenCL.so.1", 0), opencl_functions, &opencl);
-    if ((on->problem = is_bound ? opencl_choose(on) : no_driver)) return;
-    void *card = opencl.card;
+    int error = 0;
+    void *card = own_card();
     opencl_words(card, CL_DEVICE_NAME, on->name, sizeof on->name);
     char version[128];
     opencl_words(card, CL_DEVICE_VERSION, version, sizeof version);
-    opencl.is_pocl = strstr(version, "PoCL") || strstr(version, "pocl");
-    on->is_processor = (opencl_number(card, CL_DEVICE_TYPE) & (CL_CPU | CL_GPU)) == CL_CPU;
+    /* PoCL has a cache of its own, and would compile even unused kernels to fill ours. */
+    on->for_opencl.is_pocl = strstr(version, "PoCL") || strstr(version, "pocl");
+    on->is_processor = is_opencl_processor(card);
+    on->clock = on->is_processor ? 0 : opencl_number(card, CL_CLOCK); /* PoCL tells the rate of the moment */
     if (!(~opencl_number(card, CL_FLOAT_FEATURES) & (CL_AS_IN_C | CL_EXACT_DIVISION))) on->offers |= LW_NEEDS_FLOAT;
     if (!(~opencl_number(card, CL_DOUBLE_FEATURES) & CL_AS_IN_C)) on->offers |= LW_NEEDS_DOUBLE;
     on->units = opencl_number(card, CL_UNITS);
@@ -128,12 +157,12 @@ RARE static void opencl_open(device *on) {
     on->most_threads = opencl_number(card, CL_LARGEST_GROUP);
     on->memory = opencl_number(card, CL_MEMORY);
     on->largest_buffer = opencl_number(card, CL_LARGEST_BUFFER);
-    opencl.buffers = map_memory(2 * MOST_BUFFERS * sizeof(void *));
-    if (opencl.buffers) opencl.context = opencl.new_context(NULL, 1, &card, NULL, NULL, &error);
+    on->for_opencl.buffers = map_memory(2 * MOST_BUFFERS * sizeof(void *));
+    if (on->for_opencl.buffers) on->context = opencl.new_context(NULL, 1, &card, NULL, NULL, &error);
     uint64_t properties = process.trace || process.launch_log ? CL_PROFILING : 0;
-    for (int n = 0; opencl.context && n < QUEUES && !error; n++)
-        opencl.queues[n] = opencl.new_queue(opencl.context, card, properties, &error);
-    if (opencl.queues[QUEUES - 1]) return;
+    for (int n = 0; on->context && n < QUEUES && !error; n++)
+        on->queues[n] = opencl.new_queue(on->context, card, properties, &error);
+    if (on->queues[QUEUES - 1]) return;
     snprintf(on->message, sizeof on->message, "the device does not start: %s", opencl_describe(error));
     on->problem = on->message;
 }
@@ -149,7 +178,7 @@ RARE static digest opencl_key(const loaded_module *module, const char *options) 
     digest key = digested(digested((digest){{0}}, module->image, module->length), options, (long)strlen(options));
     for (int i = 0; i < COUNT(queries); i++) {
         char words[1024];
-        opencl_words(opencl.card, queries[i], words, sizeof words);
+        opencl_words(own_card(), queries[i], words, sizeof words);
         key = digested(key, words, (long)strlen(words));
     }
     return key;
@@ -160,9 +189,9 @@ RARE static void *opencl_cached(digest key, const char *options) {
     if (!entry) return NULL;
     const char *binary = entry->binary;
     size_t length = (size_t)entry->length;
-    void *program = opencl.from_binary(opencl.context, 1, &opencl.card, &length, &binary, NULL, NULL);
+    void *card = own_card(), *program = opencl.from_binary(running.device->context, 1, &card, &length, &binary, NULL, NULL);
     unmap_memory(entry);
-    if (!program || !opencl.build(program, 1, &opencl.card, options, NULL, NULL)) return program;
+    if (!program || !opencl.build(program, 1, &card, options, NULL, NULL)) return program;
     opencl.drop_program(program);
     return NULL;
 }
@@ -181,9 +210,9 @@ RARE static void opencl_cache(digest key, void *program) {
 
 RARE static void opencl_read_log(loaded_module *module, void *program) {
     size_t length = 0;
-    opencl.about_build(program, opencl.card, CL_BUILD_LOG, 0, NULL, &length);
+    opencl.about_build(program, own_card(), CL_BUILD_LOG, 0, NULL, &length);
     char *log = map_memory((long)length + 1);
-    if (log && !opencl.about_build(program, opencl.card, CL_BUILD_LOG, length, log, NULL))
+    if (log && !opencl.about_build(program, own_card(), CL_BUILD_LOG, length, log, NULL))
         snprintf(module->log, sizeof module->log, "%.*s", (int)strcspn(log, "\n"), log);
     unmap_memory(log);
 }
@@ -192,12 +221,13 @@ RARE static int opencl_build(const device *on, loaded_module *module) {
     const char *options = on->offers & LW_NEEDS_FLOAT ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
                                                       : "-w -cl-std=CL1.2";
     digest key = opencl_key(module, options);
-    int is_cached = is_cache_on() && !opencl.is_pocl;
+    int is_cached = is_cache_on() && !on->for_opencl.is_pocl;
     if (is_cached && (module->handle = opencl_cached(key, options))) return 0;
     int error = 0;
-    void *program = opencl.from_source(opencl.context, 1, &module->image, &(size_t){(size_t)module->length}, &error);
+    void *card = own_card();
+    void *program = opencl.from_source(on->context, 1, &module->image, &(size_t){(size_t)module->length}, &error);
     if (!program) return error;
-    if ((error = opencl.build(program, 1, &opencl.card, options, NULL, NULL))) opencl_read_log(module, program);
+    if ((error = opencl.build(program, 1, &card, options, NULL, NULL))) opencl_read_log(module, program);
     else module->handle = program;
     if (is_cached && !error) opencl_cache(key, program);
     return error;
@@ -211,7 +241,7 @@ RARE static int opencl_load(const device *on, loaded_module *module) {
     if ((error = opencl.all_kernels(module->handle, count, kernels, NULL))) return error;
     while (count--) {
         size_t most = 0;
-        opencl.about_groups(kernels[count], opencl.card, CL_KERNEL_GROUP, sizeof most, &most, NULL);
+        opencl.about_groups(kernels[count], own_card(), CL_KERNEL_GROUP, sizeof most, &most, NULL);
         module->has_small_groups |= most < LW_GROUP;
         opencl.drop_kernel(kernels[count]);
     }
@@ -221,21 +251,23 @@ RARE static int opencl_load(const device *on, loaded_module *module) {
 RARE static int opencl_find(loaded_function *function) {
     int error = 0;
     if (!(function->handle = opencl.new_kernel(function->module->handle, function->name, &error))) return error;
-    opencl.about_groups(function->handle, opencl.card, CL_KERNEL_LOCAL_BYTES, 8, &function->shared_bytes, NULL);
-    return opencl.about_groups(function->handle, opencl.card, CL_KERNEL_GROUP, sizeof(size_t), &function->most_threads,
+    opencl.about_groups(function->handle, own_card(), CL_KERNEL_LOCAL_BYTES, 8, &function->shared_bytes, NULL);
+    return opencl.about_groups(function->handle, own_card(), CL_KERNEL_GROUP, sizeof(size_t), &function->most_threads,
                                NULL);
 }
 
 /* ---- Memory ---- */
 
-static void **buffer_at(const char *at) { return &opencl.buffers[((uintptr_t)at >> OFFSET_BITS) % (2 * MOST_BUFFERS)]; }
+/* The first stays null. */
+static void **buffer_numbered(uintptr_t n) { return &running.device->for_opencl.buffers[n % (2 * MOST_BUFFERS)]; }
+static void **buffer_at(const char *at) { return buffer_numbered((uintptr_t)at >> OFFSET_BITS); }
 static size_t offset_at(const char *at) { return ((uintptr_t)at & (2 * OFFSET_BIAS - 1)) - OFFSET_BIAS; }
 
 RARE static char *opencl_allocate(long bytes) {
     uintptr_t number = 1;
-    while (opencl.buffers[number]) number++;
-    opencl.buffers[number] = opencl.new_buffer(opencl.context, CL_READ_WRITE, (size_t)bytes, NULL, NULL);
-    return opencl.buffers[number] ? (char *)(number << OFFSET_BITS | OFFSET_BIAS) : NULL;
+    while (*buffer_numbered(number)) number++;
+    *buffer_numbered(number) = opencl.new_buffer(running.device->context, CL_READ_WRITE, (size_t)bytes, NULL, NULL);
+    return *buffer_numbered(number) ? (char *)(number << OFFSET_BITS | OFFSET_BIAS) : NULL;
 }
 
 RARE static void opencl_release(char *at) {
@@ -244,7 +276,7 @@ RARE static void opencl_release(char *at) {
 }
 
 RARE static char *opencl_pin(long bytes, void **handle) {
-    *handle = opencl.new_buffer(opencl.context, CL_READ_WRITE | CL_ON_HOST, (size_t)bytes, NULL, NULL);
+    *handle = opencl.new_buffer(running.device->context, CL_READ_WRITE | CL_ON_HOST, (size_t)bytes, NULL, NULL);
     if (!*handle) return NULL;
     char *pinned = opencl.map(main_queue(), *handle, 1, CL_MAP_READ | CL_MAP_WRITE, 0, (size_t)bytes, 0, NULL, NULL,
                               NULL);
@@ -259,11 +291,11 @@ RARE static void opencl_unpin(char *pinned, void *handle) {
 }
 
 RARE static int opencl_upload(queue in, char *at, const char *pinned, long bytes) {
-    return opencl.upload(opencl.queues[in], *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
+    return opencl.upload(queue_of(in), *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
 }
 
 RARE static int opencl_download(queue in, char *pinned, const char *at, long bytes) {
-    return opencl.download(opencl.queues[in], *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
+    return opencl.download(queue_of(in), *buffer_at(at), 0, offset_at(at), (size_t)bytes, pinned, 0, NULL, NULL);
 }
 
 RARE static int opencl_copy(char *to, const char *from, long bytes) {
@@ -289,17 +321,17 @@ RARE static int opencl_unmap(char *host, const char *at) {
 
 /* ---- The queues ---- */
 
-RARE static int opencl_follow(queue in, void *event) { return opencl.follow(opencl.queues[in], 1, &event, NULL); }
+RARE static int opencl_follow(queue in, void *event) { return opencl.follow(queue_of(in), 1, &event, NULL); }
 RARE static int opencl_await(void *event) { return opencl.await_events(1, &event); }
 
 RARE static int opencl_finish(queue in) {
-    if (in == MAIN_QUEUE) opencl.queued = 0;
-    return opencl.finish(opencl.queues[in]);
+    if (in == MAIN_QUEUE) running.device->for_opencl.queued = 0;
+    return opencl.finish(queue_of(in));
 }
 
 RARE static int opencl_launch(const loaded_function *function, const char *parameters, const lw_grid *grid,
                               void *const *arguments) {
-    int error = ++opencl.queued > LONGEST_QUEUE ? opencl_finish(MAIN_QUEUE) : 0;
+    int error = ++running.device->for_opencl.queued > LONGEST_QUEUE ? opencl_finish(MAIN_QUEUE) : 0;
     for (unsigned place = 0; *parameters && !error; parameters++, arguments++) {
         if (*parameters == 'p') {
             const char *at = *(const char *const *)*arguments;
@@ -319,8 +351,8 @@ RARE static int opencl_mark(queue in, void **event, int is_timed) {
     (void)is_timed;
     if (*event) opencl.drop_event(*event);
     *event = NULL;
-    int error = opencl.mark(opencl.queues[in], 0, NULL, event);
-    return error ? error : opencl.flush(opencl.queues[in]);
+    int error = opencl.mark(queue_of(in), 0, NULL, event);
+    return error ? error : opencl.flush(queue_of(in));
 }
 
 RARE static long opencl_between(void *earlier, void *later) {
@@ -330,9 +362,9 @@ RARE static long opencl_between(void *earlier, void *later) {
 }
 
 static const back_end opencl_back_end = {
-    .path = "opencl", .open = opencl_open, .attach = opencl_attach, .load = opencl_load, .find = opencl_find,
-    .allocate = opencl_allocate, .release = opencl_release, .pin = opencl_pin, .unpin = opencl_unpin,
-    .upload = opencl_upload, .download = opencl_download, .copy = opencl_copy, .fill = opencl_fill,
+    .path = "opencl", .list = opencl_list, .open = opencl_open, .attach = opencl_attach, .load = opencl_load,
+    .find = opencl_find, .allocate = opencl_allocate, .release = opencl_release, .pin = opencl_pin,
+    .unpin = opencl_unpin, .upload = opencl_upload, .download = opencl_download, .copy = opencl_copy, .fill = opencl_fill,
     .launch = opencl_launch, .mark = opencl_mark, .follow = opencl_follow, .await = opencl_await,
     .finish = opencl_finish, .between = opencl_between, .describe = opencl_describe, .limit = opencl_limit,
     .map = opencl_map, .unmap = opencl_unmap,

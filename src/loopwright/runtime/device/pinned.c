@@ -46,7 +46,7 @@ static int may_call_driver(void) { return !process_objection() && !holder.visits
 
 PUBLIC RARE void *lw_pinned(long bytes) {
     KEEP_ERRNO;
-    device *on = LOAD(device_settings.expected);
+    device *on = LOAD(device_settings.has_target) ? own_device(LOAD(device_settings.expected)) : NULL;
     if (!on || bytes <= 0 || !may_call_driver() || is_called_by_loader()) return map_memory(bytes);
     finish_chore(&on->opening);
     if (device_objection(on)) return map_memory(bytes);

@@ -6,21 +6,6 @@
 
 static const char unreadable[] = "the bounds of an array reach into memory that cannot be read";
 
-static char tray_before[TRAY_BYTES] __attribute__((aligned(64)));
-
-static int is_plain_array(const lw_array *array) { return !array->span.rows && array->span.first != array->span.end; }
-
-/* The kernel's own mirrors come first, since one may be about to replace some that are held. */
-RARE static mirror *mirror_of(const lw_array *array) {
-    mirror *lists[] = {running.mirrors, holder.mirrors};
-    for (int i = 0; i < COUNT(lists) && array->span.first != array->span.end; i++)
-        for (mirror *copy = lists[i]; copy; copy = copy->next)
-            if (array->span.rows ? copy->rows == &array->span
-                                 : !copy->rows && covers(copy->area, bounds_of(&array->span)))
-                return copy;
-    return NULL;
-}
-
 /* ---- The plan ---- */
 
 /* Readies the held mirrors that the arrays meet. One that a stream's window has slid past keeps only what this frame
@@ -86,7 +71,7 @@ RARE static int acquire_buffers(mirror *copy) {
     int is_small = !copy->plan.is_kept && !copy->rows && size_of(copy->area) <= LARGEST_ON_TRAY;
     if (is_small && running.tray_used + bytes <= TRAY_BYTES) {
         copy->at = running.device->tray + running.tray_used + skew;
-        copy->before = tray_before + running.tray_used + skew;
+        copy->before = running.device->tray_before + running.tray_used + skew;
         running.tray_used += (bytes + DEVICE_ALIGNMENT - 1) & -DEVICE_ALIGNMENT;
         return 1;
     }
@@ -212,6 +197,8 @@ RARE static void take_over(mirror *made) {
         running.overwrites_unsaved_data |= has_writes(&old->writes) && made->plan.is_written;
         made->inspected = joined(made->inspected, old->inspected);
         made->used = joined(made->used, old->used);
+        add_ranges(&made->outdated, &old->outdated, old->area);
+        add_ranges(&made->disowned, &old->disowned, old->area);
         made->arriving |= old->arriving;
         old->inspected = (addresses){0, 0};
         old->arriving = 0;
@@ -232,7 +219,7 @@ RARE static void fill_mirrors(void) {
     for (mirror **link = &running.mirrors, *made; (made = *link);) {
         FOR_EACH_GAP(gap, made) {
             if (!made->before) upload_gap(made, gap);
-            else refresh_pristine(made, gap), running.tally->bytes_to_device += size_of(gap), loads_tray = 1;
+            else refresh_pristine(made, gap), ADD(running.tally->bytes_to_device, size_of(gap)), loads_tray = 1;
         }
         if (made->plan.is_kept) {
             *link = made->next;
@@ -243,7 +230,7 @@ RARE static void fill_mirrors(void) {
             link = &made->next;
         }
     }
-    addresses tray = extent_of(tray_before, (size_t)running.tray_used);
+    addresses tray = extent_of(running.device->tray_before, (size_t)running.tray_used);
     if (loads_tray) send_up(MAIN_QUEUE, running.device->tray, tray, stage_plainly, NULL);
 }
 
@@ -282,6 +269,7 @@ RARE static const char *place_arrays(lw_array *arrays, int count, int may_keep, 
         release_all_held();
     }
     fill_mirrors();
+    catch_up_with_others();
     address_arrays();
     return NULL;
 }

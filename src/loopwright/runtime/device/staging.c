@@ -43,9 +43,12 @@ RARE static void move_task(const void *frame, long first, long last, int thread)
               (char *)((uintptr_t)job->staged + (uintptr_t)from));
 }
 
+static int working_devices[TARGETS]; /* whose threads divide the processors between them */
+
 RARE static void move_in_parallel(mover *move, const void *frame, addresses whole, char *staged) {
     long bytes = size_of(whole), share = holder.is_streaming ? STREAM_SHARE : THREAD_SHARE;
-    long team = bytes < 2 * THREAD_SHARE ? 1 : lw_min(lw_threads(), bytes / share);
+    long rivals = lw_max(LOAD(working_devices[running.device->target]), 1);
+    long team = bytes < 2 * THREAD_SHARE ? 1 : lw_min(lw_threads() / rivals, bytes / share);
     if (bytes)
         lw_parallel_for(move_task, &(shared_move){move, frame, whole, staged}, 0, (bytes - 1) / SHARE_UNIT, (int)team,
                         LW_BLOCKS);
@@ -106,13 +109,13 @@ RARE static void send_up(queue in, char *at, addresses whole, mover *move, const
             move_in_parallel(move, frame, part, staged);
             start_upload(in, at + n * step, staged, size_of(part));
         }
-    running.tally->copy_nanoseconds += nanoseconds() - started;
-    running.tally->uploads += size_of(whole) > 0;
+    ADD(running.tally->copy_nanoseconds, nanoseconds() - started);
+    ADD(running.tally->uploads, size_of(whole) > 0);
 }
 
 static void count_download(long bytes) {
-    running.tally->bytes_from_device += bytes;
-    running.tally->downloads++;
+    ADD(running.tally->bytes_from_device, bytes);
+    ADD(running.tally->downloads, 1);
 }
 
 /* Downloads may land in any slot, since they run after the uploads that use it. */
@@ -128,14 +131,14 @@ RARE static void bring_down(const char *at, addresses whole, mover *move, const 
             if (ASK(await, events[n % SLOTS]))
                 move_in_parallel(move, frame, slot_part(whole, n), slot_memory(n % SLOTS));
         }
-    running.tally->copy_nanoseconds += nanoseconds() - started;
+    ADD(running.tally->copy_nanoseconds, nanoseconds() - started);
     count_download(size_of(whole));
 }
 
 PUBLIC RARE void lw_write(char *at, const void *host, long bytes) {
     KEEP_ERRNO;
     send_up(MAIN_QUEUE, at, extent_of(host, (size_t)bytes), stage_plainly, NULL);
-    running.tally->bytes_to_device += bytes;
+    ADD(running.tally->bytes_to_device, bytes);
 }
 
 PUBLIC RARE void lw_read(void *host, const char *at, long bytes) {

@@ -5,8 +5,9 @@
 #define FOR_ROUTINES __attribute__((unused)) static
 
 FOR_ROUTINES lw_target running_target(void);
-FOR_ROUTINES lw_module *running_routines(void); /* one lw_function may be launched with different modules in turn */
-FOR_ROUTINES int runs_on_processor(void);       /* an OpenCL device that is the CPU */
+/* As lw_launch, in the running kernel's module of routines, whatever the function's own. */
+FOR_ROUTINES void launch_routine(lw_function *function, lw_grid grid, void *const *arguments);
+FOR_ROUTINES int runs_on_processor(void); /* an OpenCL device that is the CPU */
 FOR_ROUTINES void *cuda_stream(void);
 /* Aligned to 256 bytes and not cleared, or null. It may be returned at once after the last launch that uses it, and is
  * returned at the kernel's end in any case. */
@@ -18,11 +19,56 @@ FOR_ROUTINES __attribute__((format(printf, 1, 2))) void note_device_error(const 
 FOR_ROUTINES void count_library_call(void);
 FOR_ROUTINES void count_as_startup(long elapsed_nanoseconds);
 
-/* The routines define this. It runs once, for CUDA alone, when a kernel that has routines first takes the device: on
+/* The routines define this. It runs once for each CUDA device, when a kernel that has routines first takes it: on
  * a thread of its own, with the context current, while the kernel's arrays go up. Of the above it may call
  * cuda_stream. */
 static void load_device_libraries(void);
 FOR_ROUTINES void await_device_libraries(void); /* the wait counts as start-up */
+
+/* ---- For parts: threads that share a piece of work, each with a device and a hold of its own ---- */
+
+#define FOR_PARTS __attribute__((unused)) static
+#define MOST_DEVICES 16
+
+/* LOOPWRIGHT_DEVICES, or else the most that lw_ask_for_devices has asked for, or else 1. It loads no driver. */
+FOR_PARTS int devices_allowed(void);
+/* All that LOOPWRIGHT_DEVICE matches, however few are allowed: an MPI rank picks one. It loads the driver. */
+FOR_PARTS int devices_present(lw_target target);
+/* Starts as many as are allowed, and returns how many work, numbered from 0. A device that is the CPU itself counts only
+ * if it is named, or under LOOPWRIGHT_FORCE or lw_insist, so the offers of parts insist without calling that. */
+FOR_PARTS int count_devices(lw_target target);
+/* For this thread's kernels from now on. The first of them brings back what its hold has on another device. */
+FOR_PARTS void use_device(int number);
+
+/* Of this thread's device, for the target that was last counted; 0 if it does not work. They depend on the hardware and
+ * the settings alone. */
+FOR_PARTS double device_speed(void); /* in proportion to the others' */
+FOR_PARTS long device_room(void);    /* the bytes that a kernel's arrays may take together */
+
+/* These act on this thread's hold, between its kernels and outside streams, and exactly on the bytes that they name.
+ *
+ * - A device mirrors whole spans, gaps included. So before a kernel, whatever it may read *or write*, and that others
+ *   have changed since the hold began, must be outdated. That costs no copy until a kernel's span meets the bytes, and
+ *   the host's memory is read only then.
+ * - What a device has written, and neither published nor outdated, may be stored at any of the thread's kernels, as
+ *   when it makes room or declines. So when another part overwrites such bytes, they must be outdated first.
+ * - A hold keeps whatever is not on its own thread's stack, and so also what is on another's.
+ * - Each call of publish waits for the device. Many ranges, in ascending order, are far quicker together.
+ */
+FOR_PARTS void publish(const char *first, long bytes); /* what the device wrote there is stored, and the mirror stays */
+FOR_PARTS void outdate(const char *first, long bytes); /* what the device has there is forgotten, and never stored */
+FOR_PARTS void publish_all(const addresses *ranges, long count);
+FOR_PARTS void outdate_all(const addresses *ranges, long count);
+
+/* In one call by the part that needs the bytes: `owner`, another thread's own_holdings(), publishes them, and this thread
+ * outdates them. The owner must have ended its kernel, and until this returns may only wait, publish, outdate or pass.
+ *
+ * Between CUDA devices that reach each other, a few ranges that the owner's kernels filled go directly, and nobody waits.
+ * The host's memory then stays old, and the bytes count as written by *both* devices: either may store them, and so
+ * this thread must outdate them before anyone writes them again. Returns how many bytes went that way. */
+typedef struct holdings holdings;
+FOR_PARTS const holdings *own_holdings(void);
+FOR_PARTS long pass_from(const holdings *owner, const addresses *ranges, long count);
 
 /* ---- Back ends ---- */
 
@@ -46,9 +92,19 @@ typedef enum { MAIN_QUEUE, UP_QUEUE, DOWN_QUEUE, QUEUES } queue;
 /* Something that drivers may tell about a device, by their own numbers for it. */
 typedef struct { char name[32]; int for_cuda, for_opencl; } device_limit;
 
-/* Those that return `int` give the driver's error code, or 0. Copies and launches run later, in their queue's order. */
+/* The cards that a driver has and LOOPWRIGHT_DEVICE matches, the best first. */
+typedef struct {
+    intptr_t cards[MOST_DEVICES];
+    int count, are_processors;
+    const char *problem; /* why there are none */
+    char message[256];
+} card_list;
+
+/* They act on `running.device`.
+ * Those that return `int` give the driver's error code, or 0. Copies and launches run later, in their queue's order. */
 typedef struct {
     const char *path;                 /* in the trace */
+    void (*list)(card_list *);        /* once, before any other */
     void (*open)(device *);           /* fills in what is known of it, or its `problem` */
     void (*attach)(int is_attaching); /* this thread */
     int (*load)(const device *, loaded_module *);
@@ -69,6 +125,9 @@ typedef struct {
     long (*between)(void *earlier, void *later);
     const char *(*describe)(int error);
     long (*limit)(const device_limit *); /* 0 if it is unknown */
+    /* Null unless devices can copy from each other, in the main queue of the one that receives. */
+    int (*reaches)(const device *other);
+    int (*copy_from)(const device *other, char *to, const char *from, long bytes);
     /* A back end has one of these pairs. */
     int (*map)(char **host, const char *at, long bytes, int for_writing);
     int (*unmap)(char *host, const char *at);
@@ -91,10 +150,9 @@ typedef struct chore {
     device *device;
 } chore;
 
-/* It is never unloaded, and outlives the library that brought it. */
+/* Code on one device. It is never unloaded, and outlives the library that brought it. */
 struct loaded_module {
     chore loading;
-    loaded_module *next;
     const char *image;
     long length;
     void *handle; /* null if it did not load */
@@ -102,6 +160,15 @@ struct loaded_module {
     loaded_function *functions;
     char log[512];
 };
+
+/* What `lw_module.own` points to. Files with the same code share one. */
+typedef struct shared_module {
+    struct shared_module *next;
+    lw_target target;
+    const char *image;
+    long length;
+    loaded_module *on[MOST_DEVICES];
+} shared_module;
 
 #define SLOTS 3
 #define MOST_BUFFERS 1024
@@ -123,28 +190,49 @@ typedef struct {
     long startup_nanoseconds; /* between its marks, as when a library makes its first call */
 } stopwatch;
 
+/* Stretches that are in order and apart. The spare room follows the first `gap` of them, where the last change was. */
+typedef struct { addresses *at; long count, room, gap; } range_set;
+
 struct device {
     const back_end *does;
-    chore opening, libraries;
+    lw_target target;
+    int number;
+    int lock; /* the thread that holds it is the only one to use the device */
+    chore listing, opening, libraries; /* the first is device 0's alone */
+    intptr_t card;
+    int shares_card; /* with a logical device of a lower number */
+    void *context, *queues[QUEUES];
+    struct { void **buffers; int queued, is_pocl; } for_opencl;
     const char *problem; /* why it cannot be used, or no longer */
     int warned;
     char name[128], message[256];
     int is_processor, is_named, is_wanted;
     int offers;                      /* LW_NEEDS_FLOAT and LW_NEEDS_DOUBLE */
     long units, double_slowness;     /* its multiprocessors, and how many floats it computes for a double */
+    long clock;                      /* its highest rate, in the driver's own unit; 0 if it is unknown */
     long most_threads;               /* in a group */
     long memory, largest_buffer;     /* that it may allocate */
-    loaded_module *modules;
-    lw_module with_changes;          /* any module of kernels */
+    loaded_module *with_changes;     /* any module of kernels */
     struct { device_buffer *buffers; int count; long bytes, spare_bytes; } pool;
     struct { char *memory; void *events[SLOTS]; int is_busy[SLOTS], current; long used; } slots;
     char *tray, *mask;               /* on the device */
+    char *tray_before;               /* on the host */
+    struct mirror *spare_mirrors;
+    range_set travelling;            /* the bytes of one mirror that are about to go up or down together */
+    tally untraced;
     void *uploaded, *computed;       /* events at which one queue follows another */
+    void *offered, *received;        /* and another device this one */
+    signed char peers[MOST_DEVICES]; /* 1 if it reaches that one, -1 if not, and 0 until it has tried */
     departure departures[32];
     struct { stopwatch ring[16]; unsigned long started, read; } watches;
 };
 
-static device devices[2]; /* by lw_target */
+#define TARGETS 2
+
+static device devices[TARGETS][MOST_DEVICES];
+static card_list card_lists[TARGETS];
+
+static int place_among_all(const device *on) { return (int)on->target * MOST_DEVICES + on->number; }
 
 static const char no_driver[] = "there is no driver for the device";
 static const char no_device[] = "there is no device";
@@ -155,7 +243,11 @@ static const char *device_choice; /* LOOPWRIGHT_DEVICE */
 
 RARE static int is_chosen_device(long number, const char *name) {
     size_t length = strlen(device_choice);
-    if (strspn(device_choice, "0123456789") == length) return strtol(device_choice, NULL, 10) == number;
+    if (strspn(device_choice, "0123456789,") == length) {
+        for (const char *next = device_choice; *(next += strspn(next, ",")); next += strcspn(next, ","))
+            if (strtol(next, NULL, 10) == number) return 1;
+        return 0;
+    }
     for (; *name; name++) {
         size_t same = 0;
         while (same < length && name[same] && (name[same] | ' ') == (device_choice[same] | ' ')) same++;
@@ -170,12 +262,11 @@ typedef struct mirror mirror;
 
 PUBLIC int lw_holds, lw_held;
 
-/* The thread that holds the lock is the only one to use any device. */
-static struct {
-    int lock;
+/* This thread's visit to a device. */
+static __thread struct {
     device *device;
     const char *failure; /* after which calls do nothing */
-    tally *tally, untraced;
+    tally *tally; /* which other devices may be adding to */
     int cancellable;
     unsigned long float_state;
     int is_recording;
@@ -197,7 +288,7 @@ enum { OUTSIDE = 1, HOLDING, LOOKING }; /* a thread that is LOOKING has paused i
  * move if the CPU does. */
 typedef struct { double all, up, down, pinned, for_processor; } copies;
 
-static __thread struct {
+static __thread struct holdings {
     int visits; /* to the device, one inside another */
     int state, is_counted, is_streaming;
     long frames;            /* of its latest stream */
@@ -212,7 +303,10 @@ static __thread struct {
     double savings, rent, balance; /* the accounts of choice.c */
     struct { const lw_site *site; lw_cost cost; copies needed; } declined[16];
     unsigned declines;
-    int has_opened; /* a bit for each target */
+    int number;          /* of the device that its kernels use */
+    unsigned has_opened; /* a bit for each device */
     int has_started_device; /* for pinned memory, so that its kernels have no start-up to repay */
     int waits_at_exit;
 } holder;
+
+static device *own_device(lw_target target) { return &devices[target][holder.number]; }

@@ -44,7 +44,7 @@ RARE static void start_download(mirror *copy) {
     if (!copy->landing) download_boxes(DOWN_QUEUE, copy, hull);
     else if (ASK(download, DOWN_QUEUE, copy->landing, place_of(copy, hull.first), size_of(hull)))
         count_download(size_of(hull));
-    running.tally = &running.untraced;
+    running.tally = &running.device->untraced;
 }
 
 /* Those that cannot go with the others come back at once. */

@@ -1,17 +1,17 @@
-/* Using a device: one thread at a time, and after an error not at all. */
+/* Using a device: one thread at a time for each, and after an error not at all. */
 
 #define DEVICE_STACK (96L << 10) /* for calls to the driver */
 
 /* Visits nest. Between the outermost pair, the driver sees plain floating-point modes and no cancellation. */
 RARE static void enter_device(device *on) {
     if (holder.visits++) return;
-    lock(&running.lock);
+    lock(&on->lock);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &running.cancellable);
     running.float_state = float_state();
     set_float_state(PLAIN_FLOAT_STATE);
     running.device = on;
     running.failure = on->problem;
-    running.tally = &running.untraced;
+    running.tally = &on->untraced;
     on->does->attach(1);
 }
 
@@ -20,7 +20,7 @@ RARE static void leave_device(void) {
     int cancellable = running.cancellable;
     running.device->does->attach(0);
     set_float_state(running.float_state);
-    unlock(&running.lock);
+    unlock(&running.device->lock);
     pthread_setcancelstate(cancellable, NULL);
 }
 
@@ -70,13 +70,13 @@ RARE static void read_oldest_watch(void) {
     stopwatch *watch = watch_number(running.device->watches.read++);
     if (!ASK(await, watch->stop)) return;
     long elapsed = running.device->does->between(watch->start, watch->stop);
-    watch->tally->kernel_nanoseconds += watch->calls * lw_max(elapsed - watch->startup_nanoseconds, 0);
+    ADD(watch->tally->kernel_nanoseconds, watch->calls * lw_max(elapsed - watch->startup_nanoseconds, 0));
 }
 
 RARE static void start_watch(void) {
     device *on = running.device;
-    long calls = running.tally->calls;
-    int is_sampled = calls > CALLS_ALL_TIMED && running.tally->kernel_nanoseconds < calls * SHORT_KERNEL;
+    long calls = LOAD(running.tally->calls);
+    int is_sampled = calls > CALLS_ALL_TIMED && LOAD(running.tally->kernel_nanoseconds) < calls * SHORT_KERNEL;
     running.timed_calls = !process.trace ? 0 : !is_sampled ? 1 : calls % CALLS_TO_A_SAMPLE ? 0 : CALLS_TO_A_SAMPLE;
     if (!running.timed_calls) return;
     if (on->watches.started - on->watches.read == COUNT(on->watches.ring)) read_oldest_watch();
@@ -104,8 +104,7 @@ RARE static int await_device(void) {
 }
 
 FOR_ROUTINES lw_target running_target(void) { return running.offer->target; }
-FOR_ROUTINES lw_module *running_routines(void) { return running.offer->routines; }
 FOR_ROUTINES int runs_on_processor(void) { return running.device->is_processor; }
-FOR_ROUTINES void count_library_call(void) { running.tally->library_calls++; }
+FOR_ROUTINES void count_library_call(void) { ADD(running.tally->library_calls, 1); }
 FOR_ROUTINES void count_as_startup(long elapsed_nanoseconds) { running.startup_nanoseconds += elapsed_nanoseconds; }
 RARE FOR_ROUTINES void await_device_libraries(void) { count_as_startup(finish_chore(&running.device->libraries)); }

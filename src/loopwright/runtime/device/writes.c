@@ -110,6 +110,29 @@ RARE static void unstage_boxes(const void *frame, addresses part, char *staged) 
         unstage_runs(filled, filled->axes, filled->hull.first, part, staged);
 }
 
+/* Takes a box's bytes in `part` out of a set. */
+RARE static void remove_runs(range_set *set, const box *filled, long axes, uintptr_t first, addresses part) {
+    if (!axes) {
+        remove_range(set, common_part(part, (addresses){first, first + (uintptr_t)filled->run}));
+        return;
+    }
+    long stride = filled->strides[axes - 1], n = part.first > first ? (long)(part.first - first) / stride : 0;
+    for (; n < filled->counts[axes - 1] && first + (uintptr_t)(n * stride) < part.end; n++)
+        remove_runs(set, filled, axes - 1, first + (uintptr_t)(n * stride), part);
+}
+
+/* Whether one run of one box has all of `area`. */
+RARE static int is_in_one_run(const writes *done, addresses area) {
+    for (const box *filled = done->boxes; filled < done->boxes + done->box_count; filled++) {
+        if (!covers(filled->hull, area)) continue;
+        long offset = (long)(area.first - filled->hull.first);
+        for (long n = filled->axes; n--;)
+            offset -= lw_min(offset / filled->strides[n], filled->counts[n] - 1) * filled->strides[n];
+        if (offset + size_of(area) <= filled->run) return 1;
+    }
+    return 0;
+}
+
 /* Whether every page that it spans has some of it. */
 RARE static int is_on_every_page(const box *filled) {
     long reach = filled->run;

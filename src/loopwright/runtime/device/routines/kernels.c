@@ -43,8 +43,7 @@ RARE static long real_word(const precision *real, double value) {
 RARE static void run_kernel(lw_function *kernel, long groups, long layers, long *words) {
     void *arguments[24];
     for (int i = 0; kernel->parameters[i]; i++) arguments[i] = &words[i];
-    kernel->module = running_routines();
-    lw_launch(kernel, (lw_grid){{groups, layers, 1}, {LW_GROUP, 1, 1}, 1}, arguments);
+    launch_routine(kernel, (lw_grid){{groups, layers, 1}, {LW_GROUP, 1, 1}, 1}, arguments);
 }
 
 static long patches_of(long m, long n) { return parts_of(m, 16) * parts_of(n, 16); }

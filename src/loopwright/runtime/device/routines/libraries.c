@@ -7,22 +7,28 @@ enum { CUBLAS_LOWER, CUBLAS_UPPER };
 enum { CUBLAS_AS_STORED, CUBLAS_TRANSPOSED, CUBLAS_CONJUGATE_TRANSPOSED };
 enum { CUBLAS_DEFAULT_MATH = 0, CUBLAS_PEDANTIC_MATH = 2 };
 
+typedef struct { void *library, *handle; int tried; } started_library; /* the handle is null unless it is ready */
+
 typedef struct {
     const char *name;
     char files[2][20];       /* of CUDA 13 and 12 */
     char create[20], set_stream[20];
-    void *library, *handle;  /* the handle is null unless it is ready */
-    int tried, warned;
+    int warned;
+    started_library *on;     /* for each device */
 } cuda_library;
+
+static started_library started_cublas[MOST_DEVICES], started_cusolver[MOST_DEVICES];
 
 static cuda_library cublas = {
     .name = "cuBLAS", .files = {"libcublas.so.13", "libcublas.so.12"},
-    .create = "cublasCreate_v2", .set_stream = "cublasSetStream_v2",
+    .create = "cublasCreate_v2", .set_stream = "cublasSetStream_v2", .on = started_cublas,
 };
 static cuda_library cusolver = {
     .name = "cuSOLVER", .files = {"libcusolver.so.12", "libcusolver.so.11"},
-    .create = "cusolverDnCreate", .set_stream = "cusolverDnSetStream",
+    .create = "cusolverDnCreate", .set_stream = "cusolverDnSetStream", .on = started_cusolver,
 };
+
+static started_library *here(const cuda_library *wanted) { return &wanted->on[running.device->number]; }
 
 /* ---- Loading ---- */
 
@@ -45,11 +51,11 @@ RARE static int start_cuda_library(cuda_library *wanted, const char *folder, int
         int (*create)(void **), (*set_stream)(void *, void *);
         void *handle;
         if (snprintf(path, sizeof path, "%.*s%s%s", length, folder, below, wanted->files[i]) >= PATH_MAX) continue;
-        if (!(wanted->library = open_library(path, 0))) continue;
-        *(void **)&create = dlsym(wanted->library, wanted->create);
-        *(void **)&set_stream = dlsym(wanted->library, wanted->set_stream);
+        if (!(here(wanted)->library = open_library(path, 0))) continue;
+        *(void **)&create = dlsym(here(wanted)->library, wanted->create);
+        *(void **)&set_stream = dlsym(here(wanted)->library, wanted->set_stream);
         if (create && set_stream && !create(&handle) && !set_stream(handle, cuda_stream())) {
-            wanted->handle = handle;
+            here(wanted)->handle = handle;
             return 1;
         }
     }
@@ -58,8 +64,9 @@ RARE static int start_cuda_library(cuda_library *wanted, const char *folder, int
 
 RARE static void load_cuda_library(cuda_library *wanted) {
     const char *home = setting("CUDA_HOME"), *folder = LW_CUDA_LIBRARIES;
-    if (!first_time(&wanted->tried)) return;
-    if ((wanted->warned = shuns_libraries()) || start_cuda_library(wanted, "", 0, "")) return;
+    if (!first_time(&here(wanted)->tried)) return;
+    if (shuns_libraries()) STORE(wanted->warned, 1);
+    if (shuns_libraries() || start_cuda_library(wanted, "", 0, "")) return;
     if (home && start_cuda_library(wanted, home, PATH_MAX, "/lib64/")) return;
     if (home && start_cuda_library(wanted, home, PATH_MAX, "/lib/")) return;
     if (start_cuda_library(wanted, "/usr/local/cuda", PATH_MAX, "/lib64/")) return;
@@ -72,41 +79,42 @@ static void load_device_libraries(void) { load_cuda_library(&cublas); }
 RARE static int have_cuda_library(cuda_library *wanted) {
     if (running_target() != LW_CUDA || running.failure) return 0;
     await_device_libraries();
-    if (!wanted->tried) {
+    if (!here(wanted)->tried) {
         long start = nanoseconds();
         load_cuda_library(wanted);
         count_as_startup(nanoseconds() - start);
     }
-    if (!wanted->handle && first_time(&wanted->warned))
+    if (!here(wanted)->handle && first_time(&wanted->warned))
         say("cannot load %s, so slower kernels stand in for it; CUDA_HOME can name the toolkit", wanted->name);
-    return wanted->handle != NULL;
+    return here(wanted)->handle != NULL;
 }
 
 /* ---- Calls ---- */
 
-/* A function of a library, for each type. */
+/* A function of a library, for each device and type. */
 typedef struct {
     cuda_library *in;
     const char *pattern; /* of its name, with %c for the type's letter */
-    void *found[TYPES];
+    void *found[MOST_DEVICES][TYPES];
 } cuda_routine;
 
 /* A library loads the code of a routine during its first call, which therefore counts as start-up. */
 #define CALL_LIBRARY(routine, type, parameters, ...) \
     do { \
-        long start = (routine)->found[type] ? 0 : nanoseconds(); \
+        long start = (routine)->found[running.device->number][type] ? 0 : nanoseconds(); \
         int(*function) parameters = (int(*) parameters)find_cuda_routine(routine, type); \
-        end_library_call(routine, function ? function((routine)->in->handle, __VA_ARGS__) : -1, start); \
+        end_library_call(routine, function ? function(here((routine)->in)->handle, __VA_ARGS__) : -1, start); \
     } while (0)
 
 RARE static any_function *find_cuda_routine(cuda_routine *routine, number_type type) {
     char name[48];
     any_function *function;
-    if (!routine->found[type]) {
+    void **found = &routine->found[running.device->number][type];
+    if (!*found) {
         snprintf(name, sizeof name, routine->pattern, "SDCZ"[type]);
-        routine->found[type] = dlsym(routine->in->library, name);
+        *found = dlsym(here(routine->in)->library, name);
     }
-    *(void **)&function = running.failure ? NULL : routine->found[type];
+    *(void **)&function = running.failure ? NULL : *found;
     return function;
 }
 
@@ -123,7 +131,7 @@ RARE static int may_lose_precision(number_type type) {
 
 /* Tensor cores multiply doubles in full, and the pedantic mode would forgo them. */
 RARE static void choose_cublas_mode(number_type type) {
-    static cuda_routine set_mode = {&cublas, "cublasSetMathMode", {0}};
+    static cuda_routine set_mode = {&cublas, "cublasSetMathMode", {{0}}};
     int pedantic = type == SINGLE || type == SINGLE_COMPLEX || may_lose_precision(type);
     CALL_LIBRARY(&set_mode, 0, (void *, int), pedantic ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH);
 }
@@ -142,7 +150,7 @@ static int cublas_form(stored a, int conjugates) {
 
 /* c += alpha a b, where c is stored by columns. */
 RARE static void cublas_gemm(number_type type, int m, int n, int k, coefficient by, stored a, stored b, stored c) {
-    static cuda_routine routine = {&cublas, "cublas%cgemm_v2", {0}};
+    static cuda_routine routine = {&cublas, "cublas%cgemm_v2", {{0}}};
     cublas_scalar alpha = as_cublas_scalar(type, by.real, by.imaginary), one = as_cublas_scalar(type, 1, 0);
     choose_cublas_mode(type);
     CALL_LIBRARY(&routine, type, (void *, int, int, int, int, int, void *, void *, int, void *, int, void *, void *, int),
@@ -152,7 +160,7 @@ RARE static void cublas_gemm(number_type type, int m, int n, int k, coefficient 
 
 /* c += alpha a a' in one triangle, where c is stored by columns. */
 RARE static void cublas_syrk(number_type type, int half, int n, int k, double factor, stored a, stored c) {
-    static cuda_routine routine = {&cublas, "cublas%csyrk_v2", {0}};
+    static cuda_routine routine = {&cublas, "cublas%csyrk_v2", {{0}}};
     cublas_scalar alpha = as_cublas_scalar(type, factor, 0), one = as_cublas_scalar(type, 1, 0);
     choose_cublas_mode(type);
     CALL_LIBRARY(&routine, type, (void *, int, int, int, int, void *, void *, int, void *, void *, int), half,
@@ -162,9 +170,10 @@ RARE static void cublas_syrk(number_type type, int half, int n, int k, double fa
 /* Factors an m x n matrix without gaps, and leaves a non-zero int at `flag` if it cannot. `pivots` is null for none.
  * Returns 0, having done nothing, if there is no room to work in. */
 RARE static int cusolver_factor(const precision *real, int is_cholesky, int m, int n, void *a, void *pivots, char *flag) {
-    static cuda_routine potrf_room = {&cusolver, "cusolverDn%cpotrf_bufferSize", {0}};
-    static cuda_routine getrf_room = {&cusolver, "cusolverDn%cgetrf_bufferSize", {0}};
-    static cuda_routine potrf = {&cusolver, "cusolverDn%cpotrf", {0}}, getrf = {&cusolver, "cusolverDn%cgetrf", {0}};
+    static cuda_routine potrf_room = {&cusolver, "cusolverDn%cpotrf_bufferSize", {{0}}};
+    static cuda_routine getrf_room = {&cusolver, "cusolverDn%cgetrf_bufferSize", {{0}}};
+    static cuda_routine potrf = {&cusolver, "cusolverDn%cpotrf", {{0}}};
+    static cuda_routine getrf = {&cusolver, "cusolverDn%cgetrf", {{0}}};
     int elements = -1;
     CALL_LIBRARY(is_cholesky ? &potrf_room : &getrf_room, real->type, (void *, int, int, void *, int, int *),
                  is_cholesky ? CUBLAS_LOWER : m, n, a, m, &elements);
