@@ -18,12 +18,16 @@ _HYDRA = ("-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1")
 LAUNCHERS = {
     "wheel": (str(Path(sys.executable).with_name("mpiexec")), *_HYDRA),
     "mpich": ("mpiexec.mpich", *_HYDRA),
-    "openmpi": (
-        *("mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
-        *("--mca", "oob_tcp_if_include", "lo", "--mca", "btl", "self,vader", "--mca", "pml", "ob1"),
-    ),
+    "openmpi": ("mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
 }
-_SHARED_MEMORY = {"FI_PROVIDER": "shm", "UCX_TLS": "self,sm"}
+LOCAL = {
+    "FI_PROVIDER": "shm",
+    "UCX_TLS": "self,sm",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_pml": "ob1",
+}
+"""Settings that keep either library to shared memory and loopback."""
 
 
 def build(source: Path, folder: Path, flags: Sequence[str] = (), *, options: str = "", target: str = "mpi") -> Path:
@@ -33,7 +37,7 @@ def build(source: Path, folder: Path, flags: Sequence[str] = (), *, options: str
 def command(ranks: int, launcher: str = "wheel") -> list[str]:
     """The words before the program's own."""
     harness.require(LAUNCHERS[launcher][0])
-    settings = [f"{name}={value}" for name, value in _SHARED_MEMORY.items() if name not in os.environ]
+    settings = [f"{name}={value}" for name, value in LOCAL.items() if name not in os.environ]
     return ["env", *settings, *LAUNCHERS[launcher], "-n", str(ranks)]
 
 

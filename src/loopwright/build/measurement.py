@@ -12,6 +12,7 @@ from loopwright.build.debug_lines import find_reader, has_lines, is_binary, plac
 from loopwright.build.files import scratch_folder
 from loopwright.build.flags import source_flags
 from loopwright.build.images import image_identity
+from loopwright.build.launcher import launcher_for
 from loopwright.build.profile import Profile, Stack, file_named, profile_of
 from loopwright.build.programs import optimised_program, original_program
 from loopwright.build.project import Project, analyse
@@ -53,7 +54,7 @@ def measure(
 ) -> Measurement:
     """Without a `program`, one is built from the project."""
     find_reader()
-    for_device = options.device is not None and not program
+    for_device = options.target != "cpu" and not program
     if for_device:
         image_identity(options)  # a missing nvcc shows before the run
     with scratch_folder() as scratch:
@@ -116,7 +117,7 @@ def _on_the_device(
     if not analysis.with_kernels:
         return [], []
     program = optimised_program(project, analysis.with_kernels, options, scratch)
-    run, kernels = traced_run(stage, program, timeout, analysis.findings, scratch)
+    run, kernels = traced_run(stage, program, timeout, analysis.findings, scratch, launcher_for(options))
     return kernels, [] if run.finished else [f"the optimised program {run.outcome.ending}, so the device is not timed"]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from loopwright import process
 from loopwright.build.arguments import Flag, Input, Source, spell
 from loopwright.build.files import new_folder
+from loopwright.build.jobs import job_objects
 from loopwright.build.objects import Builder
 from loopwright.build.project import Project
 from loopwright.errors import InputError
@@ -53,6 +54,8 @@ def optimised_program(
     objects = process.side_by_side(partial(object_of, source) for source in project.sources)
     program = new_folder(scratch) / "program"
     words = spell(_link_items(project, dict(zip(project.sources, objects, strict=True))))
+    if options.target == "mpi":
+        words[:0] = map(str, job_objects(project.compiler, project.link_line, options, scratch))
     project.compiler.require("linking the optimised program", [*words, "-w", "-o", program])
     return program
 

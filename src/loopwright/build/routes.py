@@ -1,20 +1,21 @@
-"""A traced run of a program for a device. A checking build's would mislead, since it copies data for its checks."""
+"""A traced run on a device, or as a job. A checking build's would mislead, since it copies data for its checks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from loopwright.build.files import new_folder
+from loopwright.build.launcher import Launcher
 from loopwright.build.runs import Run, Stage
 from loopwright.build.trace import KernelRecord, read_trace
 from loopwright.optimiser.findings import Finding
 
 
 def traced_run(
-    stage: Stage, program: Path, timeout: float, findings: Sequence[Finding], scratch: Path
+    stage: Stage, program: Path, timeout: float, findings: Sequence[Finding], scratch: Path, launcher: Launcher | None
 ) -> tuple[Run, list[KernelRecord]]:
     trace = new_folder(scratch) / "trace"
-    run = stage.run(program, timeout, {"LOOPWRIGHT_TRACE": str(trace)})
+    run = stage.run(program, timeout, {"LOOPWRIGHT_TRACE": str(trace)}, launcher=launcher)
     return run, read_trace(trace, findings)
 
 

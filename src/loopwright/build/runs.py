@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
 
 from loopwright import process
 from loopwright.build.arguments import spell
 from loopwright.build.files import install, new_folder
+from loopwright.build.launcher import Launcher
 from loopwright.build.project import Project
 from loopwright.build.replay import Replay
 from loopwright.build.working_copy import WorkingCopy, mentioned_paths
@@ -50,16 +52,29 @@ class Stage:
         self._input = Replay(scratch / "stdin")
         self.working_copy = WorkingCopy(scratch / "root", arguments, mentioned)
 
-    def run(self, program: Path, timeout: float, env: process.Changes | None = None, *, in_place: bool = False) -> Run:
+    def run(
+        self,
+        program: Path,
+        timeout: float,
+        env: Mapping[str, str] | None = None,
+        *,
+        in_place: bool = False,
+        launcher: Launcher | None = None,
+    ) -> Run:
         """`in_place` is for a program that finds its libraries or its data from its own path."""
         folder, command = new_folder(self._scratch), program if in_place else self._scratch / "program"
         if not in_place:
             install(program, command)
         stdout, stderr, cwd = folder / "stdout", folder / "stderr", self.working_copy.folder
         with self._input.descriptor() as stdin, stdout.open("wb") as out, stderr.open("wb") as err:
+            words: process.Command = [command, *self.working_copy.arguments]
+            streams = stdin, out.fileno(), err.fileno()
+            if launcher:
+                words, env = launcher.direct_command(words, streams, env or {}), {}
+                streams = DEVNULL, DEVNULL, DEVNULL
             outcome = process.supervise(
-                [command, *self.working_copy.arguments],
-                streams=(stdin, out.fileno(), err.fileno()),
+                words,
+                streams=streams,
                 cwd=cwd,
                 env={"PWD": str(cwd), **(env or {})},
                 timeout=timeout,

@@ -14,6 +14,7 @@ from loopwright.build import cache
 from loopwright.build.arguments import Language
 from loopwright.build.compiler import DEFAULTS, VARIABLES, find_compiler
 from loopwright.build.files import scratch_folder
+from loopwright.build.launcher import HOW_TO_GET_MPI, find_mpiexec, version_of
 from loopwright.errors import InputError
 
 _REINSTALL = "install Loopwright again: `make setup` in its folder"
@@ -40,6 +41,7 @@ def survey(blas: str | None = None) -> list[Component]:
         partial(_blas, blas),
         _openmp,
         _processor,
+        _mpi,
         _cache,
     ]
     return process.side_by_side(probes)
@@ -119,6 +121,15 @@ def _library(name: str, candidates: list[str], remedy: str) -> Component:
 
 def _processor() -> Component:
     return Component("Target cpu", True, f"{os.uname().machine}, {len(os.sched_getaffinity(0))} usable cores")
+
+
+def _mpi() -> Component:
+    try:
+        mpiexec = find_mpiexec()
+    except InputError:
+        remedy = f"{HOW_TO_GET_MPI}; programs can be built without it"
+        return Component("Target mpi", False, "mpiexec is not installed", remedy, is_optional=True)
+    return Component("Target mpi", True, f"{version_of(mpiexec)}, {mpiexec}")
 
 
 def _cache() -> Component:

@@ -84,7 +84,7 @@ def read_seconds(path: Path) -> dict[str, float]:
     """The time that each kernel spent on the CPU, which is all that variants change."""
     seconds: defaultdict[str, float] = defaultdict(float)
     for row in _rows(path):
-        if row.get("path") not in ("cuda", "opencl"):
+        if row.get("path") not in ("cuda", "opencl", "mpi"):
             seconds[row["kernel"]] += row["seconds"]
     return dict(seconds)
 

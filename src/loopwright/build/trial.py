@@ -14,6 +14,7 @@ from loopwright.build.failure import BuildError
 from loopwright.build.files import new_folder, scratch_folder
 from loopwright.build.flags import source_flags, toolchain_flags
 from loopwright.build.images import image_identity
+from loopwright.build.launcher import Launcher, launcher_for
 from loopwright.build.measurement import Measurement, resolved, with_lines
 from loopwright.build.programs import Built, optimised_program, original_program
 from loopwright.build.project import Analysis, Project, analyse
@@ -82,14 +83,20 @@ class Reference:
 
 @contextmanager
 def experiment_on(
-    project: Project, options: Options, arguments: Sequence[str], timeout: float, announce: Callable[[str], None]
+    project: Project,
+    options: Options,
+    arguments: Sequence[str],
+    timeout: float,
+    announce: Callable[[str], None],
+    ranks: int | None = None,
 ) -> Iterator["Experiment"]:
     image_identity(options)  # a missing nvcc shows before the analysis, which may take long
+    launcher = launcher_for(options, ranks)
     project = project.with_baseline().followed_by(Flag("-l", "m"))
     with scratch_folder() as scratch:
         # Not yet: looking for the names of files needs sources that the compiler has accepted.
         stage = cache(lambda: stage_for(project, arguments, scratch))
-        yield Experiment(project, options, scratch, timeout, announce, stage)
+        yield Experiment(project, options, scratch, timeout, announce, stage, launcher)
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,8 @@ class Experiment:
     timeout: float
     announce: Callable[[str], None]
     _stage: Callable[[], Stage]
+    launcher: Launcher | None = None
+    """Starts the optimised programs, for the target `mpi`."""
 
     @property
     def stage(self) -> Stage:
@@ -220,13 +229,13 @@ class Experiment:
         """For a device, a traced run comes first. It also fills the driver's cache, as a user's first run would."""
         traced = None
         if self.options.target != "cpu":
-            self.announce("Timing the device's kernels and copies")
-            first, traced = traced_run(self.stage, program, self.timeout, findings, self.scratch)
+            self.announce("Timing the ranks' kernels" if self.launcher else "Timing the device's kernels and copies")
+            first, traced = traced_run(self.stage, program, self.timeout, findings, self.scratch, self.launcher)
             if not first.finished:
                 return first, traced
             first.discard()
         self.announce("Running the optimised program")
-        return self.stage.run(program, self.timeout), traced
+        return self.stage.run(program, self.timeout, launcher=self.launcher), traced
 
     def _run_sampled(
         self, programs: Programs, program: Path, timeout: float, env: Mapping[str, str]
@@ -238,7 +247,8 @@ class Experiment:
         if any(finding.status == "declined" for finding in programs.analysis.findings):
             with tolerated:
                 sampler = Sampler(self.project.compiler, self.scratch)
-        run = self.stage.run(program, timeout, {**env, **(sampler.environment if sampler else {})})
+        launcher = None if program == programs.original else self.launcher
+        run = self.stage.run(program, timeout, {**env, **(sampler.environment if sampler else {})}, launcher=launcher)
         if sampler:
             with tolerated:
                 measurement = resolved(sampler.samples())

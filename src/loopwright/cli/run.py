@@ -30,7 +30,9 @@ def command(arguments: Namespace) -> int:
     options = replace(options, details=bool(page))
     with (
         progress() as announce,
-        experiment_on(project, options, arguments.program_words, arguments.timeout, announce) as experiment,
+        experiment_on(
+            project, options, arguments.program_words, arguments.timeout, announce, arguments.ranks
+        ) as experiment,
     ):
         if arguments.tune and file:
             trial, tuning = tune_program(experiment, file)

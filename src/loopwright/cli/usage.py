@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from loopwright.build.settings import TUNING_NEEDS_A_RUN
 
 _TIMEOUT = 600.0
+_MOST_RANKS = 1024  # on one machine
 _FLAGS = "FLAGS are the compiler's: -I, -D, -std=, -l and so on."
 _COMPILERS_OWN = ("--output", "--time")  # spelt like ours
 _EXAMPLES = {
@@ -152,6 +153,7 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     commands["run"].add_argument(
         "--tune", action="store_true", help="time a few variants of each kernel, and keep the winners for later builds"
     )
+    add_ranks(commands["run"])
     for name in ("run", "explain", "studio"):
         commands[name].add_argument(
             "--timeout",
@@ -169,6 +171,18 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         "--clear-cache", action="store_true", help="empty the cache first; the winners of tuning stay"
     )
     return top, commands
+
+
+def add_ranks(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--ranks", type=_ranks, metavar="N", help="with --target mpi, start this many (default: one for each core)"
+    )
+
+
+def _ranks(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,4}", text) or not 1 <= int(text) <= _MOST_RANKS:
+        raise ArgumentTypeError(f"`{text}` is not a number from 1 to {_MOST_RANKS}")
+    return int(text)
 
 
 def _port(text: str) -> int:

@@ -23,7 +23,7 @@ from loopwright.build.models.tables import PROGRAM, tables
 from loopwright.build.models.trace_map import Nest, TraceMap, nests_of
 from loopwright.build.objects import Builder
 from loopwright.build.project import analyse
-from loopwright.build.runtime_object import runtime_object
+from loopwright.build.runtime_object import runtime_object, start_object
 from loopwright.build.tally import Announce, silently
 
 SUPPORT = Path(__file__).resolve().parent / "support"
@@ -73,6 +73,8 @@ def _linked(stage: Stage, support: Sequence[str], link_flags: Sequence[str], ann
         partial(runtime_object, compiler, toolchain, stage.folder, stage.options.blas),
         *_support(table, support, compiler, toolchain, stage.folder),
     ]
+    if stage.options.target == "mpi" and "-shared" not in link_flags:
+        jobs.append(partial(start_object, compiler, toolchain, stage.folder, is_program=True))
     compiled, *objects = process.side_by_side(jobs)
     assert isinstance(compiled, _Compiled)
     folder = new_folder(stage.folder)

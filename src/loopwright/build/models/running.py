@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loopwright import process
 from loopwright.build.files import new_folder, scratch_folder
+from loopwright.build.launcher import Launcher
 from loopwright.build.models.interface import Interface, interface_of
 from loopwright.build.models.linking import Linked, checker_of
 from loopwright.build.trace import KernelRecord, read_trace
@@ -16,6 +17,7 @@ from loopwright.model.formula import STREAM
 from loopwright.model.language import Model
 
 _TRACE = "LOOPWRIGHT_TRACE"
+_BAD_INPUT = 2
 _ERROR = "loopwright: error: "
 
 
@@ -40,12 +42,15 @@ def interface_for(model: Model, settings: Mapping[str, int], files: Sequence[str
     return interface_of(model, found, []), check(model, found)
 
 
-def run(program: Linked, files: Sequence[str]) -> tuple[int, list[str]]:
+def run(program: Linked, files: Sequence[str], launcher: Launcher | None = None) -> tuple[int, list[str]]:
     """Its exit status, and warnings. It shares our streams, and gives its own errors."""
     stage = program.trace_map.stage
     trace = new_folder(stage.folder) / "trace" if stage.options.target != "cpu" else None
-    outcome = process.run([program.path, *files], env={_TRACE: str(trace)} if trace else {}, capture=False)
-    if outcome.status < 0:
+    command: process.Command = [program.path, *files]
+    outcome = process.run(
+        launcher.command(command) if launcher else command, env={_TRACE: str(trace)} if trace else {}, capture=False
+    )
+    if outcome.status < 0 or (launcher and outcome.status not in (0, _BAD_INPUT)):  # which is how it tells of a signal
         names = ", ".join(_code_files(program))
         hint = f". Check that the functions in {names} keep within their ports" * bool(names)
         raise InputError(f"{stage.interface.model.top} {outcome.ending}, and nothing was written{hint}")
@@ -65,7 +70,7 @@ def _unused_device(target: str, records: Sequence[KernelRecord]) -> Iterator[str
     if not any(each.path == target for each in routes):
         reasons = [*(each.reason for each in routes if each.reason), *(it for each in records for it in each.refusals)]
         why = "; ".join(dict.fromkeys(reasons)) or "no kernel was called"
-        yield f"the target is {target}, but everything ran on the CPU: {why}"
+        yield f"the target is {target}, but everything ran on {'one rank' if target == 'mpi' else 'the CPU'}: {why}"
 
 
 def _code_files(program: Linked) -> Iterator[str]:

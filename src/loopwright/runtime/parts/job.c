@@ -48,12 +48,14 @@ RARE static void open_network(const launcher *found) {
     habits usual;
     network.rank = (int)found->rank;
     note_habits(&usual);
-    setenv("UCX_LOG_FILE", "stderr", 0); /* or its warnings would be part of the program's output */
+    int diverts = !getenv("UCX_LOG_FILE") && !open_library("libucs.so.0", RTLD_NOLOAD);
+    if (diverts) setenv("UCX_LOG_FILE", "stderr", 0); /* or its warnings would be part of the program's output */
     if (!bind_mpi(found)) {
         if (chosen) fail_job("LOOPWRIGHT_MPI is %s, which is not an MPI library that can be loaded", chosen);
         fail_job("cannot load an MPI library for %s; set LOOPWRIGHT_MPI to its libmpi.so", found->name);
     }
     CALL_MPI(Init_thread, NULL, NULL, mpi.one_at_a_time, &level);
+    if (diverts) unsetenv("UCX_LOG_FILE");
     restore_habits(&usual);
     transport.is_open = 1;
     CALL_MPI(Comm_rank, mpi.world, &rank);
@@ -67,9 +69,28 @@ RARE static void open_network(const launcher *found) {
     STORE(network.size, size);
 }
 
+void __cxa_finalize(void *library);
+
+/* MPICH takes leave of its launcher only in an exit handler, which neither a worker nor `_exit` would run. Handlers are
+ * filed under their library's __dso_handle: a hidden word that holds its own address. */
+RARE static int run_exit_handlers_of(struct dl_phdr_info *object, size_t size, void *function) {
+    const ElfW(Phdr) *first = object->dlpi_phdr, *end = first + object->dlpi_phnum, *part = first;
+    (void)size;
+    while (part < end && (uintptr_t)function - object->dlpi_addr - part->p_vaddr >= part->p_memsz) part++;
+    if (part == end) return 0;
+    for (part = first; part < end; part++) {
+        uintptr_t start = object->dlpi_addr + part->p_vaddr;
+        if (part->p_type != PT_LOAD || !(part->p_flags & PF_W)) continue;
+        for (void **word = (void **)((start + 7) & -8UL); (uintptr_t)(word + 1) <= start + part->p_filesz; word++)
+            if (*word == word) __cxa_finalize(word);
+    }
+    return 1;
+}
+
 RARE static void close_network(void) {
     STORE(network.size, 1);
     CALL_MPI(Finalize);
+    dl_iterate_phdr(run_exit_handlers_of, (void *)mpi.Finalize);
     transport.is_open = 0;
 }
 
@@ -97,8 +118,6 @@ RARE static void leave_signals_to_program(void) {
 }
 
 RARE static _Noreturn void work(void) {
-    catch_crashes();
-    leave_signals_to_program();
     start();
     process.trace = process.launch_log = NULL;
     serve();
@@ -171,6 +190,7 @@ PUBLIC void lw_join_job(void) {
     if (objection || !can_share(&found)) return;
     membership.first_environment = environ;
     note_loading();
+    if (found.rank) catch_crashes(), leave_signals_to_program();
     open_network(&found);
     if (network.rank) work();
     if (network.size > 1) become_leader();
