@@ -21,12 +21,17 @@ EVERY_TARGET = pytest.mark.parametrize("target", harness.DEVICE_TARGETS)
 OPENCL = pytest.mark.device("opencl")
 
 
-def program(workshop: Workshop, target: str, checking: bool = False, *flags: str, has_card: bool = True) -> Path:
+def definitions_for(workshop: Workshop, target: str, checking: bool, has_card: bool) -> tuple[str, ...]:
+    """What `offloads.h` needs."""
     image = workshop.folder / "device_kernels.cu"
     image.write_text(runtime.device_code((PROGRAMS / "device_kernels.cl").read_text()))
     if target == "cuda" and has_card:
         image = workshop.build(harness.require_nvcc(), "-w", "-fatbin", "-arch=native", image)
-    definitions = f"-DTARGET=LW_{target.upper()}", f"-DCHECKING={int(checking)}", f'-DIMAGE="{image}"'
+    return f"-DTARGET=LW_{target.upper()}", f"-DCHECKING={int(checking)}", f'-DIMAGE="{image}"'
+
+
+def program(workshop: Workshop, target: str, checking: bool = False, *flags: str, has_card: bool = True) -> Path:
+    definitions = definitions_for(workshop, target, checking, has_card)
     compiled = workshop.compile("devices.c", *definitions, *(flag for flag in flags if flag.startswith("-D")))
     return workshop.build("gcc", *flags, compiled, workshop.runtime(), "-lm")
 

@@ -15,15 +15,10 @@ EVERY_ORDER = pytest.mark.parametrize("eager", list("01234567"))
 
 
 @pytest.fixture(scope="module")
-def deferred(workshop):
+def deferred(workshop, deferred_cuda):
     """Runs a case of `devices.c` on `deferred_cuda.c`."""
-    folder = workshop.folder / "deferred"
-    folder.mkdir(exist_ok=True)
-    library = workshop.build("gcc", "-shared", workshop.compile("deferred_cuda.c", "-Wno-unused-parameter"))
-    (folder / "libcuda.so.1").unlink(missing_ok=True)
-    (folder / "libcuda.so.1").symlink_to(library)
     built = program(workshop, "cuda", has_card=False)
-    return partial(run, built, LD_LIBRARY_PATH=str(folder), LOOPWRIGHT_FORCE="1", OMP_NUM_THREADS="1")
+    return partial(run, built, LD_LIBRARY_PATH=deferred_cuda, LOOPWRIGHT_FORCE="1", OMP_NUM_THREADS="1")
 
 
 def traffic(outcome):
