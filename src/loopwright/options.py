@@ -70,6 +70,8 @@ class Choices:
     copies: bool = True
     device: Literal["auto", "always", "never"] = "auto"
     """`always` overrides the cost model, but no guard."""
+    devices: int | None = None
+    """How many the program may use, where `LOOPWRIGHT_DEVICES` does not say. The largest for any loop counts."""
     group: int | None = None
     """The threads in a work-group, for the launches whose shape is free."""
     local: bool | Literal["auto"] = "auto"
@@ -80,6 +82,8 @@ ANYTHING = Choices()
 CHOICES = tuple(each.name for each in fields(Choices))
 GROUPS = tuple(1 << power for power in range(9))
 """The values of `group`, up to `LW_GROUP`."""
+MOST_DEVICES = 16
+"""As in `runtime/device/state.h`."""
 
 
 def mistake_in(key: str, value: object, switch: str = "true or false") -> str | None:
@@ -91,6 +95,9 @@ def mistake_in(key: str, value: object, switch: str = "true or false") -> str | 
         return None if is_known else f"`variant` takes a number from 0 to {len(VARIANTS) - 1}"
     if key == "device":
         return None if value in ("auto", "always", "never") else "`device` takes `always`, `never` or `auto`"
+    if key == "devices":
+        is_known = type(value) is int and 1 <= value <= MOST_DEVICES
+        return None if is_known else f"`devices` takes a number from 1 to {MOST_DEVICES}"
     if key == "group":
         return None if type(value) is int and value in GROUPS else f"`group` takes a power of two up to {GROUPS[-1]}"
     if key == "local":

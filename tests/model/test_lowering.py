@@ -290,7 +290,7 @@ def test_the_first_implementation_that_suits_the_target_is_taken(tasks):
 
 
 def test_allocations_become_choices_or_notes(tasks):
-    hardware = {"cpu": Processor("host"), "gpu": Processor("device", 2, {"local": None, "constant": None})}
+    hardware = {"cpu": Processor("host"), "gpu": Processor("device", 20, {"local": None, "constant": None})}
     places = [("Top.p0", "gpu"), ("Twice", "cpu"), ("Blur.x", "gpu", "local"), ("Top.x", "gpu", "constant")]
     model = Model(
         "Top", tasks | {"Top": chain("Blur", "Twice")}, {"N": 9}, hardware, [Allocation(*it) for it in places]
@@ -298,10 +298,13 @@ def test_allocations_become_choices_or_notes(tasks):
 
     on_device, on_cpu = (lower(model, Sizes(model), target, "m") for target in ("opencl", "cpu"))
 
-    assert re.findall("#pragma loopwright (.*)", on_device.source) == ["device(always) local(on)", "device(never)"]
+    assert re.findall("#pragma loopwright (.*)", on_device.source) == [
+        "device(always) devices(16) local(on)",
+        "device(never)",
+    ]
     assert on_device.on_device == ("Top.p0",)
     assert [each.split(",")[0] for each in on_device.notes] == [
-        "gpu stands for 2 devices",
+        "gpu stands for 20 devices",
         "Top.x is allocated to constant memory",
     ]
     assert "#pragma" not in on_cpu.source

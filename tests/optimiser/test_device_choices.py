@@ -62,6 +62,12 @@ def test_each_kernel_runs_where_it_is_told_unless_its_guard_refuses(tmp_path, ta
     assert any("switched off" in row.get("reason", "") for row in forced.trace if row["functions"] == ["kept"])
 
 
+def test_a_number_of_devices_is_asked_for_at_start_up(tmp_path):
+    assert "lw_ask_for_devices(3);" in translated(tmp_path, STEPS % ("devices(3)", "devices(3)")).kernels
+    assert "lw_ask_for_devices" not in translated(tmp_path, STEPS % ("devices(3)", "devices(3)"), "cpu").kernels
+    assert "lw_ask_for_devices" not in translated(tmp_path, STEPS % ("devices(17)", "devices(0)")).kernels
+
+
 def test_the_group_reaches_the_launch(tmp_path):
     translation = translated(tmp_path, STEPS % ("group(32)", "group(32)"))
     (finding,) = translation.findings

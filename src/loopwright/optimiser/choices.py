@@ -16,7 +16,7 @@ from loopwright.source.unit import Instruction
 
 _WORDS: Mapping[str, bool] = {"on": True, "off": False}
 _STREAM = "stream"
-_ON_DEVICES = ("device", "group", "local")
+_ON_DEVICES = ("device", "devices", "group", "local")
 
 
 @dataclass(frozen=True)

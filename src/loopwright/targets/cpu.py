@@ -16,7 +16,7 @@ from loopwright.targets.device import device_source
 from loopwright.targets.entry import GuardText, parameter_lines, reservations, size_lines
 from loopwright.targets.expressions import Expressions, string
 from loopwright.targets.growth import grower_name, grower_parameter, grown_elements
-from loopwright.targets.offload import offload_source
+from loopwright.targets.offload import offload_source, request_for
 from loopwright.targets.statements import Functions, braced, declared, listed, stack_bytes
 from loopwright.transforms.storage import THREADS
 
@@ -59,6 +59,7 @@ def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
         f"LW_ENTRY double {name}_gate;",
         *listed(f"static lw_site {name}_site = {{", site, "};"),
         "",
+        *(request_for(plan.choices.devices, name) if plan.offload else ()),
         *(offload_source(plan.offload, name, plan.arguments, options.backend) if plan.offload else ()),
         *functions.lines,
         *listed(f"LW_ENTRY int {name}(", signature or ["void"], ")"),

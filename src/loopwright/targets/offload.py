@@ -35,6 +35,11 @@ def header_for(target: Target, has_kernels: bool, has_routines: bool) -> str:
     return "\n".join(lines)
 
 
+def request_for(devices: int | None, name: str) -> Iterator[str]:
+    if devices:
+        yield f"__attribute__((constructor)) static void {name}_asks(void) {{ lw_ask_for_devices({devices}); }}"
+
+
 def calls_routines(offload: Offload) -> bool:
     return any(isinstance(each, Routine) for each in walk(offload.tasks))
 

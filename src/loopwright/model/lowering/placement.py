@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopwright.model.language import Allocation, Elementary, Model, Repeated
-from loopwright.options import Backend
+from loopwright.options import MOST_DEVICES, Backend
 
 
 class Placement:
@@ -30,6 +30,8 @@ class Placement:
         task, choices = self._model.tasks[name], {}
         if processor:
             choices["device"] = "always" if self._is_device(processor) else "never"
+            if self._is_device(processor) and (count := self._model.hardware[processor].count) > 1:
+                choices["devices"] = str(min(count, MOST_DEVICES))
         if isinstance(task, Repeated):
             if self._is_device(processor):
                 self.on_device[path] = None
@@ -61,7 +63,9 @@ class Placement:
                 f"what is allocated to {name} runs on the CPU, which is the target; {hint}" for name in devices
             )
         several = [
-            f"{name} stands for {it.count} devices, and one is used" for name, it in devices.items() if it.count > 1
+            f"{name} stands for {it.count} devices, and at most {MOST_DEVICES} are used"
+            for name, it in devices.items()
+            if it.count > MOST_DEVICES
         ]
         ports = [note for each in self._memories.values() if (note := self._disobeyed(each))]
         return (*self._notes, *several, *ports)
