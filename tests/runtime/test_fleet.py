@@ -141,8 +141,9 @@ def test_scattered_entries_travel_in_packets(run_case, fills):
 
 
 @EVERY_DRIVER
-def test_ranges_are_exact_to_the_byte(run_case):
-    assert len(run_case("single_bytes").rows) == 1
+@pytest.mark.parametrize("case", ["single_bytes", "interleaved_boxes", "many_boxes"])
+def test_just_the_right_bytes_are_stored(run_case, case):
+    assert only_row(run_case(case))["path"] != "cpu"
 
 
 @EVERY_DRIVER

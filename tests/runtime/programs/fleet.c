@@ -181,6 +181,35 @@ CASE(single_bytes) {
     }
 }
 
+/* ---- Boxes that interleave, and more of them than a mirror can list ---- */
+
+CASE(interleaved_boxes) {
+    double *to = numbers(1000), *from = numbers(1000);
+    scaling even = {to, from, 1, 500, 0, 2, 2, 0, 1, 0, 0, NULL}, odd = {to + 1, from + 1, 1, 500, 0, 2, 2, 0, 1, 0, 0, NULL};
+    int state = lw_hold();
+    EXPECT(scale(even) && scale(odd));
+    inner.outdate((char *)(to + 100), 80);
+    EXPECT(scale(even));
+    for (long i = 101; i < 110; i += 2) to[i] = -7;
+    lw_restore(state);
+    for (long i = 0; i < 1000; i++) EXPECT(to[i] == (i / 10 == 10 && i % 2 ? -7 : 2 * from[i]));
+}
+
+/* Each kernel writes just what its device had there, while the host has something else. */
+CASE(many_boxes) {
+    double *from = numbers(2000), *to = numbers(2000);
+    scale_on_host(vectors(to, from, 2000));
+    int state = lw_hold();
+    EXPECT(scale(vectors(numbers(2000), to, 2000)));
+    for (long first = 0; first < 2000; first += 100) {
+        inner.outdate((char *)(to + first), 400);
+        memset(to + first, 1, 400);
+        EXPECT(scale(vectors(to + first, from + first, 50)));
+    }
+    lw_restore(state);
+    for (long i = 0; i < 2000; i++) EXPECT(to[i] == 2 * from[i]);
+}
+
 /* ---- Routines ---- */
 
 static void multiply(int part) {
