@@ -32,6 +32,7 @@ class Kind:
     ALIAS: Final = 36
     TYPE_REF: Final = 43
     BASE: Final = 44
+    TEMPLATE_REF: Final = 45
     MEMBER_REF: Final = 47
     VARIABLE_REF: Final = 50
     UNEXPOSED_EXPR: Final = 100
@@ -99,6 +100,7 @@ class Kind:
     ASM_LABEL: Final = 407
     MACRO_DEFINITION: Final = 501
     MACRO_USE: Final = 502
+    INCLUSION: Final = 503
     FRIEND: Final = 603
 
 
@@ -131,10 +133,14 @@ class TypeKind:
     RVALUE_REFERENCE: Final = 104
     RECORD: Final = 105
     ENUM: Final = 106
+    TYPEDEF: Final = 107
+    NO_PROTOTYPE: Final = 110
     PROTOTYPE: Final = 111
     ARRAY: Final = 112
     UNSIZED_ARRAY: Final = 114
     VARIABLE_ARRAY: Final = 115
+    AUTO: Final = 118
+    ELABORATED: Final = 119
 
 
 UNSIGNED: Final = range(4, 12)

@@ -202,6 +202,15 @@ class ClangType(ctypes.Structure):
         return bool(_int("isVolatileQualifiedType", self))
 
     @property
+    def named(self) -> ClangType:
+        """What an elaborated type, such as `struct s` or `n::t`, names."""
+        return _type("Type_getNamedType", self)
+
+    @property
+    def is_variadic(self) -> bool:
+        return bool(_int("isFunctionTypeVariadic", self))
+
+    @property
     def plain(self) -> bool:
         """Plain old data."""
         return bool(_int("isPODType", self))
@@ -313,6 +322,15 @@ class Cursor(ctypes.Structure):
     def symbol(self) -> str:
         """The name that the linker sees."""
         return _text("Cursor_getMangling", self)
+
+    @property
+    def identity(self) -> str:
+        """Equal for all declarations of one entity, in any file."""
+        return _text("getCursorUSR", self)
+
+    @property
+    def included_file(self) -> int:
+        return _handle("getIncludedFile", self).value or 0
 
     @property
     def is_external(self) -> bool:

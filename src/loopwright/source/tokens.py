@@ -101,6 +101,11 @@ def directives(text: bytes) -> list[Token]:
     return [Token(m[0], m.start(), m.end()) for m in _DIRECTIVE.finditer(text) if text[m.start()] == _HASH]
 
 
+def comments_and_directives(text: bytes) -> list[Token]:
+    """A comment inside a directive is part of the directive."""
+    return [Token(m[0], m.start(), m.end()) for m in _DIRECTIVE.finditer(text) if text[m.start()] in b"#/"]
+
+
 def without_comments(text: bytes) -> bytes:
     """`text` with blanks for its comments and literals."""
     return _COMMENT_OR_LITERAL.sub(lambda match: b" " * len(match[0]), text)

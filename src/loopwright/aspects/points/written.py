@@ -1,0 +1,396 @@
+"""Join points that stand for text in a file, and the edits that suit them all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator
+from typing import Literal, Self, TypeVar
+
+from loopwright.aspects import model
+from loopwright.aspects.model import action, also, attribute, join_point
+from loopwright.aspects.points.base import JoinPoint
+from loopwright.aspects.points.types import TypePoint, type_point
+from loopwright.aspects.program import lines, statements
+from loopwright.aspects.program.anchors import Anchor, Known
+from loopwright.aspects.program.draft import Draft, Edit
+from loopwright.aspects.program.file import SourceFile
+from loopwright.aspects.program.placing import index_of, neighbour
+from loopwright.aspects.program.program import Program
+from loopwright.aspects.refusal import Refusal
+from loopwright.source.written.tree import CONTAINERS, LOOPS, NOTES, Node, Stretch
+
+C = TypeVar("C", bound="type[Written]")
+W = TypeVar("W", bound="Written")
+BODIES = ("body", "then", "else")
+_choosers: dict[str, list[tuple[type[Written], Callable[[SourceFile, Node], bool] | None]]] = {}
+
+
+def stands_for(*kinds: str, when: Callable[[SourceFile, Node], bool] | None = None) -> Callable[[C], C]:
+    """Which nodes get this class. `Stmt`, `Decl` and `Expr` take in those that have no other. The latest wins."""
+
+    def register(cls: C) -> C:
+        for kind in kinds:
+            _choosers.setdefault(kind, []).insert(0, (cls, when))
+        return cls
+
+    return register
+
+
+def class_of(file: SourceFile, node: Node) -> type[Written]:
+    family = "Stmt" if node.is_statement else "Decl" if node.is_declaration else "Expr"
+    for cls, when in _choosers.get(node.kind) or _choosers[family]:
+        if when is None or when(file, node):
+            return cls
+    return _choosers[family][-1][0]
+
+
+def point_for(file: SourceFile, node: Node) -> Written:
+    """The one join point of a node."""
+    anchor = file.anchor(node)
+    point: Written = anchor.point or class_of(file, node)(anchor)
+    return point
+
+
+def point_as(cls: type[W], file: SourceFile, node: Node | None) -> W | None:
+    point = point_for(file, node) if node else None
+    return point if isinstance(point, cls) else None
+
+
+def is_hidden(node: Node) -> bool:
+    """Scripts see no statements outside functions."""
+    return node.kind == "DeclStmt" and node.parent is not None and node.parent.kind in CONTAINERS
+
+
+def is_member(node: Node) -> bool:
+    """Whether it stands in a list of statements or declarations."""
+    return node.parent is not None and (node.parent.kind == "CompoundStmt" or node.parent.kind in CONTAINERS)
+
+
+def shown_children(node: Node) -> list[Node]:
+    return [it for child in node.children for it in (child.children if is_hidden(child) else [child]) if not it.repeats]
+
+
+@join_point("node")
+class Written(JoinPoint):
+    """Anything that is written in a file."""
+
+    def __init__(self, anchor: Anchor) -> None:
+        self.anchor, self.program = anchor, anchor.file.program
+        anchor.point = self
+        self._is_guess = False
+
+    # For the code of other join points and actions.
+
+    @property
+    def source(self) -> SourceFile:
+        """The file that `node` belongs to."""
+        self.node  # noqa: B018  (finding it may settle, and move it to a file of its own)
+        return self.anchor.file
+
+    @property
+    def node(self) -> Node:
+        """As last parsed, without the queued edits. It is stale once the file settles, so ask again then."""
+        anchor = self.anchor
+        if anchor.promise and not anchor.file.settle():
+            raise Refusal(f"the inserted code cannot be looked into, since it does not parse: {self.program.error}")
+        if anchor.node is None:
+            anchor.node = anchor.file.find(anchor.key)
+        if anchor.node is None:
+            raise anchor.file.refusal(Stretch(*[anchor.key.offset] * 2), "this code was replaced by an earlier action")
+        return anchor.node
+
+    def settled(self, words: frozenset[bytes] | None = None) -> Node:
+        """Its node, after settling if edits wait inside it. With `words`, only statements that hold one count."""
+        node, file = self.node, self.source
+        if file.is_changed(node, words) and not self.is_replaced:
+            file.settle()
+        return self.node
+
+    def outline(self) -> Node:
+        """Its node, after settling if edits wait in it outside its bodies."""
+        node, file = self.node, self.source
+        ends = [node.start, *(at for it in node.children if it.role in BODIES for at in (it.start, it.end)), node.end]
+        gaps = (Stretch(start, end) for start, end in zip(ends[::2], ends[1::2], strict=True) if start < end)
+        if any(map(file.is_changed, gaps)) and not self.is_replaced:
+            file.settle()
+        return self.node
+
+    @property
+    def is_replaced(self) -> bool:
+        """Then it still tells of the old code, but cannot be changed."""
+        covering = self.source.draft.covering(self.node)
+        has_successor = self.node.is_statement and self.node.role and covering and covering.start == self.node.start
+        return covering is not None and not covering.respells and not has_successor
+
+    def follow(self, edit: Edit, offset: int = 0) -> None:
+        """From now on, stand for the first node of the same kind from `offset` on in the text of a queued edit."""
+        kind = self.node.kind
+        self.source.promise(self.anchor, edit, offset, lambda node: node.kind == kind)
+
+    def at(self, node: Node | None) -> Written | None:
+        return point_for(self.source, node) if node else None
+
+    def all_at(self, nodes: list[Node]) -> list[Written]:
+        file = self.source
+        return [point_for(file, node) for node in nodes]
+
+    def found(self, kinds: Container[str], words: frozenset[bytes] | None = None) -> list[Written]:
+        """Its descendants whose nodes are of these kinds. New statements matter only if they hold one of `words`."""
+        return self.all_at([it for it in self.settled(words).descendants() if it.kind in kinds and not it.repeats])
+
+    def refusal(self, cause: str) -> Refusal:
+        return self.source.refusal(self.node, cause)
+
+    def resolved(self) -> Self:
+        if self._is_guess:
+            self.__class__, self._is_guess = class_of(self.source, self.node), False  # type: ignore[assignment]
+        return self
+
+    def walk(self) -> Iterator[JoinPoint]:
+        return iter(self.matching(model.kind_named("node")))
+
+    def matching(self, kind: model.Kind) -> list[JoinPoint]:
+        top, file = self.settled(), self.source
+        nodes = (node for node in top.descendants() if not (node.repeats or is_hidden(node)))
+        return [point_for(file, node) for node in nodes if issubclass(class_of(file, node), kind.cls)]
+
+    def as_statement(self) -> str:
+        """Its code, where a statement or a declaration is wanted."""
+        code, node = self.code, self.node
+        is_open = node.is_expression or node.kind in ("ExprStmt", "VarDecl", "ParmVarDecl", "FieldDecl", "TypedefDecl")
+        is_open |= node.is_declaration and node.parent is not None and node.parent.kind == "DeclStmt"
+        return f"{code};" if is_open and not code.endswith(";") else code
+
+    def inserted(self, edit: Edit, family: str = "") -> Written:
+        """A join point for the code of a queued edit, which costs no parse until it is looked into."""
+        file = self.source
+        family = family or (
+            "Decl" if self.node.enclosing({"CompoundStmt"}) is None and not self.node.is_statement else "Stmt"
+        )
+        point = _choosers[family][-1][0](Anchor(file, self.node.key, None))
+        point._is_guess = True
+        wants_notes = edit.text.strip().startswith((b"#", b"//", b"/*")) and not self.program.cause
+
+        def accepts(node: Node) -> bool:
+            is_wanted = node.is_expression if family == "Expr" else wants_notes or node.kind not in NOTES
+            return is_wanted and not (node.naked or is_hidden(node))
+
+        file.promise(point.anchor, edit, 0, accepts)
+        return point
+
+    # Attributes
+
+    @attribute
+    def code(self) -> str:
+        if (promise := self.anchor.promise) and self._is_guess:
+            return self.anchor.file.decoded(promise.edit.text).strip()
+        node, file = self.node, self.source
+        return file.decoded(file.text[node.start : node.end]) if self.is_replaced else file.code(node)
+
+    @attribute
+    def ast_name(self) -> str:
+        return self.node.kind
+
+    @attribute
+    def parent(self) -> JoinPoint | None:
+        if self.node is self.source.root:
+            return None
+        return self.at(next((node for node in self.node.ancestors() if not is_hidden(node)), None))
+
+    @attribute
+    def children(self) -> list[JoinPoint]:
+        return list(self.all_at(shown_children(self.settled())))
+
+    @attribute
+    def line(self) -> int:
+        """In the user's file, whatever has been inserted above. New code has the line of the place where it went."""
+        return self.source.position(self.node.start)[0]
+
+    @attribute
+    def column(self) -> int:
+        """In bytes, from 1."""
+        return self.source.position(self.node.start)[1]
+
+    @attribute
+    def end_line(self) -> int:
+        """The line of its last character."""
+        return self.source.position(max(self.node.end - 1, 0))[0]
+
+    @attribute
+    def end_column(self) -> int:
+        """The column of its last character."""
+        return self.source.position(max(self.node.end - 1, 0))[1]
+
+    @attribute
+    def location(self) -> str:
+        """`file:line:column`."""
+        return f"{self.source.path}:{self.line}:{self.column}"
+
+    @attribute
+    def filename(self) -> str:
+        """The name of its file."""
+        return self.source.path.name
+
+    @attribute
+    def filepath(self) -> str:
+        """The whole path of its file."""
+        return str(self.source.path.resolve())
+
+    @attribute
+    @also("jpId")
+    def ast_id(self) -> str:
+        """Text that tells it from any other."""
+        numbers: dict[JoinPoint, int] = self.program.notes.setdefault("numbers", {})
+        return f"node_{numbers.setdefault(self, len(numbers))}"
+
+    @attribute
+    def type(self) -> TypePoint | None:
+        """The type of an expression or a declaration. For a function, what it returns."""
+        if self.program.retyped and self.node.is_expression:
+            self.source.settle()
+        written = self.outline().type
+        return type_point(self.program, written) if written else None
+
+    @attribute
+    def is_macro(self) -> bool:
+        """Whether it starts or ends with the use of a macro."""
+        return bool(self.node.macro)
+
+    @attribute
+    @also("in_loop_header")
+    def is_inside_loop_header(self) -> bool:
+        """Whether it is between the parentheses of a loop."""
+        return self._header_of() in LOOPS
+
+    @attribute
+    def is_inside_header(self) -> bool:
+        """Whether it is between the parentheses of a loop, an `if` or a `switch`."""
+        return self._header_of() in (*LOOPS, "IfStmt", "SwitchStmt")
+
+    def _header_of(self) -> str:
+        for node in (self.node, *self.node.ancestors()):
+            if node.kind == "CompoundStmt" or node.parent is None:
+                break
+            if node.parent.is_statement and node.role:
+                return node.parent.kind
+        return ""
+
+    @attribute
+    def pragmas(self) -> list[Written]:
+        """Those that stand right before it."""
+        if is_member(self._as_member()) and self.source.is_changed(self._as_member().parent or self.node, _PRAGMA):
+            self.source.settle()
+        node = self._as_member()
+        siblings = node.parent.children if node.parent and is_member(node) else []
+        first = last = index_of(node) if siblings else 0
+        while first and siblings[first - 1].kind in NOTES:
+            first -= 1
+        return self.all_at([note for note in siblings[first:last] if note.kind == "Pragma"])
+
+    def _as_member(self) -> Node:
+        parent = self.node.parent
+        return parent if parent and parent.kind == "DeclStmt" else self.node
+
+    @attribute
+    def siblings_left(self) -> list[JoinPoint]:
+        """Its parent's children before it."""
+        siblings: list[JoinPoint] = self.parent.children if self.parent else [self]
+        return siblings[: siblings.index(self)]
+
+    @attribute
+    def siblings_right(self) -> list[JoinPoint]:
+        """Its parent's children after it."""
+        siblings: list[JoinPoint] = self.parent.children if self.parent else [self]
+        return siblings[siblings.index(self) + 1 :]
+
+    @attribute
+    def stmt(self) -> Written | None:
+        """The nearest statement that is it or holds it."""
+        return self.at(next((it for it in (self.node, *self.node.ancestors()) if it.is_statement), None))
+
+    # Actions. Each kind says what they mean for it in `put_before`, `put_after` and `put_instead`.
+
+    @action
+    def insert(self, position: Literal["before", "after", "replace", "around"], code: str | Written) -> Written | None:
+        """`insertBefore`, `insertAfter` or `replaceWith`. `around` also replaces."""
+        if position == "before":
+            return self.insert_before(code)
+        return self.insert_after(code) if position == "after" else self.replace_with(code)
+
+    @action
+    def insert_before(self, code: str | Written) -> Written:
+        """Add code before the statement or declaration that holds it, and before that one's pragmas."""
+        return self.inserted(self.put_before(statement_from(code)))
+
+    @action
+    def insert_after(self, code: str | Written) -> Written:
+        """Add code after the statement or declaration that holds it. Repeated insertions keep their order."""
+        return self.inserted(self.put_after(statement_from(code)))
+
+    @action
+    @also("replace")
+    def replace_with(self, code: str | Written | list[str | Written]) -> Written | None:
+        """Put other code in its place, and give that. The old join point can then be read but not changed."""
+        pieces = code if isinstance(code, list) else [code]
+        return self.put_instead(pieces[0] if len(pieces) == 1 else "\n".join(map(statement_from, pieces)))
+
+    def put_before(self, code: str) -> Edit:
+        return statements.insert_before(self.source, self.node, code)
+
+    def put_after(self, code: str) -> Edit:
+        return statements.insert_after(self.source, self.node, code)
+
+    def put_instead(self, code: str | Written) -> Written | None:
+        node = self._as_member() if len(self._as_member().children) == 1 else self.node
+        if is_member(node):
+            return self.inserted(statements.replace_statement(self.source, node, statement_from(code)))
+        return self.inserted(self.source.replace(node, text_from(code)))
+
+    @action
+    @also("remove")
+    def detach(self) -> Written:
+        """Take it out of the program, and give a copy that can be inserted elsewhere."""
+        copy = self.copy()
+        self.take_out()
+        return copy
+
+    def take_out(self) -> None:
+        node = self.node
+        if node.parent and node.parent.kind in ("ExprStmt", "DeclStmt") and len(node.parent.children) == 1:
+            node = node.parent
+        if not is_member(node):
+            raise self.refusal(f"`{self.code}` is a needed part of what holds it; replace it instead")
+        statements.remove_statement(self.source, node)
+
+    @action
+    @also("deepCopy")
+    def copy(self) -> Written:
+        """A copy that is in no file. It can be edited and inserted, but its selects do not see those edits."""
+        node, file = self.node, self.source
+        draft = Draft(file.text) if self.is_replaced else file.draft.copy(node)
+        return point_for(*file.excerpt(node, draft))
+
+    @action
+    def to_comment(self, prefix: str = "", suffix: str = "") -> Written | None:
+        """Turn the statement or declaration that holds it into a comment."""
+        member = neighbour(self.source, self.node, after=False)
+        margin = lines.indentation(self.source.text, member.start)
+        rows = f"{prefix}{self.source.code(member)}{suffix}".split("\n")
+        comment = "\n".join(f"// {row.removeprefix(margin)}".rstrip("\\ ") for row in rows)
+        return self.inserted(statements.remove_statement(self.source, member, leaving=comment))
+
+
+_PRAGMA = frozenset({b"pragma"})
+
+
+def text_from(code: str | JoinPoint) -> str:
+    return code if isinstance(code, str) else code.code
+
+
+def statement_from(code: str | Written) -> str:
+    return code if isinstance(code, str) else code.as_statement()
+
+
+def made(program: Program, kind: str, code: str, name: str = "", known: Known | None = None) -> Written:
+    """A join point for text that is in no file, and has not been parsed."""
+    home = next(iter(program.files.values()))
+    return point_for(*home.literal(kind, code, name, known))

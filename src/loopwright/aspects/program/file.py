@@ -1,0 +1,323 @@
+"""One file being woven. Offsets and nodes are those of its last parse, and edits wait in a queue until it settles."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from loopwright.aspects.program.anchors import Anchor, Known, Promise, severed
+from loopwright.aspects.program.draft import Draft, Edit, Layer, Overlap, Shift
+from loopwright.aspects.refusal import Refusal
+from loopwright.source.tokens import code_only, tokens, without_comments
+from loopwright.source.written.building import Tree
+from loopwright.source.written.reading import Language
+from loopwright.source.written.tree import CONTAINERS, FUNCTIONS, Key, Node, Spanned, Stretch
+
+if TYPE_CHECKING:
+    from loopwright.aspects.program.program import Program
+
+_START = attrgetter("start")
+_WORD = re.compile(rb"[A-Za-z_]\w*")
+_JOINING = re.compile(rb"[\w$.]{2}|\+\+|--|&&|/[/*]")
+"""Two characters that would become one token."""
+
+
+class SourceFile:
+    def __init__(self, program: Program, path: Path, text: bytes, language: Language) -> None:
+        self.program, self.path, self.language = program, path, language
+        self.original = text
+        self.draft = Draft(text)
+        self.is_given = False
+        """Named by the user or added by a script, and not merely included."""
+        self.frozen = ""
+        """Why it cannot be edited, if it only holds a piece that is no part of the program."""
+        self.anchors: dict[Key, Anchor] = {}
+        self.promised: list[Anchor] = []
+        self.history: list[Shift] = []
+        self.marks: set[object] = set()
+        """What the queued edits have done that must not be done twice."""
+        self.remembered: dict[object, Any] = {}
+        """What has been worked out from the last parse."""
+        self._tree: Tree | Node = Node("TranslationUnit", 0, len(text))
+        self._known_inner = 0
+        self.encoding = "utf-8" if text == text.decode(errors="ignore").encode() else "latin-1"
+        self.newline = "\r\n" if b"\r\n" in text[: text.find(b"\n") + 1] else "\n"
+
+    def fragment(self, node: Node, draft: Draft, frozen: str = "") -> SourceFile:
+        """A file that holds only `node`, and is never parsed."""
+        piece = SourceFile(self.program, self.path, b"", self.language)
+        piece.draft, piece._tree, piece.frozen, piece.history = draft, node, frozen, list(self.history)
+        piece.original, piece.encoding, piece.newline = self.original, self.encoding, self.newline
+        piece._line_starts = self._line_starts
+        return piece
+
+    def excerpt(self, node: Node, draft: Draft) -> tuple[SourceFile, Node]:
+        """A copy of a node, with edits of its own."""
+        copy = severed(node, {})
+        return self.fragment(_holding(copy), draft), copy
+
+    def literal(self, kind: str, code: str, name: str, known: Known | None) -> tuple[SourceFile, Node]:
+        """A node without children for some text. Its name is the first such word there."""
+        text = code.encode()
+        node = Node(kind, 0, len(text), name, known)
+        if name and (word := re.search(rb"(?<![\w$])%s(?![\w$])" % re.escape(name.encode()), text)):
+            node.name_span = Stretch(*word.span())
+        piece = SourceFile(self.program, Path("<new code>"), text, self.language)
+        piece._tree = _holding(node)
+        return piece, node
+
+    @property
+    def is_fragment(self) -> bool:
+        return isinstance(self._tree, Node)
+
+    @property
+    def text(self) -> bytes:
+        return self.draft.text
+
+    @property
+    def root(self) -> Node:
+        return self._tree if isinstance(self._tree, Node) else self._tree.root
+
+    # Reading
+
+    def code(self, span: Spanned) -> str:
+        """With its queued edits, and with `\\n` for each line ending."""
+        is_naked = isinstance(span, Node) and span.naked
+        return self.decoded(self.draft.render(span, around=is_naked))
+
+    def decoded(self, text: bytes) -> str:
+        try:
+            return text.decode(self.encoding).replace(self.newline, "\n")
+        except UnicodeDecodeError:
+            return text.decode("latin-1")
+
+    def encoded(self, code: str) -> bytes:
+        code = code.replace("\r\n", "\n").replace("\n", self.newline)
+        try:
+            return code.encode(self.encoding)
+        except UnicodeEncodeError:
+            return code.encode(errors="replace")
+
+    def woven(self) -> bytes:
+        return self.draft.applied()[0]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column in the user's own file. Inserted code has those of the place where it went."""
+        for shift in reversed(self.history):
+            offset = shift.origin(offset)
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer(rb"\n", self.original))]
+
+    def refusal(self, span: Spanned, cause: str) -> Refusal:
+        return Refusal(f"{self.path}:{self.position(span.start)[0]}: {cause}")
+
+    # Editing. `statements` has the edits that need braces, lines or indentation.
+
+    def replace(self, span: Spanned, code: str) -> Edit:
+        """Queued edits inside are dropped, and the join points there are gone."""
+        with self.editing(span):
+            return self.draft.replace(span, self._apart(span, self.encoded(code)))
+
+    def rewrite(self, node: Node, code: str) -> Edit:
+        """Like `replace`, but if `code` holds the old code once, that stays, and so do the join points inside it."""
+        old, new = self.encoded(self.code(node)), self.encoded(code)
+        at, visible = new.find(old), code_only(new)
+        is_once = new.count(old) == 1 and at + len(old) <= len(new) and old != new and not self.draft.covering(node)
+        is_whole = not any(_JOINING.match(new[cut - 1 : cut + 1]) for cut in (at, at + len(old)) if cut > 0)
+        if not (is_once and is_whole and node.children and visible[at : at + len(old)] == code_only(old)):
+            return self.replace(node, code)
+        with self.editing(node):
+            self.draft.after(node, new[at + len(old) :], Layer.OWN)
+            return self.draft.before(node, self._apart(Stretch(node.start, node.start), new[:at]), Layer.OWN)
+
+    def respell(self, span: Spanned, code: str) -> Edit:
+        """Replace a name, an operator or a keyword, whose join point lives on."""
+        with self.editing(span):
+            return self.draft.replace(span, self._apart(span, self.encoded(code)), respells=True)
+
+    def wrap(self, span: Spanned, before: str, after: str) -> None:
+        """The text becomes part of the code of `span`, whose join points live on."""
+        with self.editing(span):
+            if before:
+                self.draft.before(span, self._apart(Stretch(span.start, span.start), self.encoded(before)), Layer.OWN)
+            if after:
+                self.draft.after(span, self.encoded(after), Layer.OWN)
+
+    def _apart(self, span: Spanned, text: bytes) -> bytes:
+        lead = b" " * bool(
+            text and _JOINING.match(self.text[max(span.start - 1, 0) : span.start].strip(b".") + text[:1])
+        )
+        following = self.text[span.end : span.end + 1].strip(b".") if span.start < span.end else b""
+        return lead + text + b" " * bool(text and _JOINING.match(text[-1:] + following))
+
+    def check_editable(self, span: Spanned) -> None:
+        """Raise the `Refusal` that an edit would, so that an action can look before it queues anything."""
+        if self.frozen:
+            raise self.refusal(span, self.frozen)
+        if isinstance(span, Node) and not span.is_exact:
+            raise self.refusal(span, f"this code comes from the macro `{span.macro}`, so it cannot be changed here")
+        if (covering := self.draft.covering(span)) and covering.owner != (span.start, span.end):
+            raise self.refusal(span, "this code was replaced by an earlier action")
+
+    @contextmanager
+    def editing(self, span: Spanned) -> Iterator[None]:
+        self.check_editable(span)
+        try:
+            yield
+        except Overlap:
+            raise self.refusal(span, "this code was replaced by an earlier action") from None
+
+    # Settling
+
+    def settle(self) -> bool:
+        """Apply the queued edits and parse again. If they do not parse, they stay queued, and the answer is False."""
+        return self.is_fragment or self.program.settle(self)
+
+    def is_changed(self, span: Spanned, words: frozenset[bytes] | None = None) -> bool:
+        """Whether edits wait inside `span`. With `words`, new statements count only if they hold one, or a macro."""
+        is_naked = isinstance(span, Node) and span.naked
+        edits = iter(self.draft.edits) if span is self.root else self.draft.inside(span, around=is_naked)
+        if words is None:
+            return any(edits)
+        return any(
+            (edit.layer == Layer.OWN and edit.owner.start < edit.owner.end) or self._mentions(edit.text, words)
+            for edit in edits
+        )
+
+    def _mentions(self, text: bytes, words: frozenset[bytes]) -> bool:
+        found = set(_WORD.findall(text))
+        is_balanced = text.count(b"{") == text.count(b"}") or text.strip() in (b"{", b"}")
+        return not (is_balanced and words.isdisjoint(found) and self.program.macros.isdisjoint(found))
+
+    @property
+    def has_changed_outline(self) -> bool:
+        """Whether any edit waits outside the bodies of functions, other than a comment."""
+        journal = self.draft.journal
+        while self._known_inner < len(journal) and self._is_inner(journal[self._known_inner]):
+            self._known_inner += 1
+        return self._known_inner < len(journal)
+
+    def _is_inner(self, edit: Edit) -> bool:
+        if edit.start == edit.end and next(tokens(edit.text), None) is None:
+            return True
+        node = self.root
+        while node.kind in CONTAINERS and (at := bisect_right(node.children, edit.owner.start, key=_START)):
+            node = node.children[at - 1]
+        body = node.child("body") if node.kind in FUNCTIONS else None
+        is_inside = body is not None and body.start < edit.start and edit.end < body.end
+        return is_inside and (b"}" not in edit.text or _closes_nothing(edit.text) or edit.layer == Layer.BRACES)
+
+    def anchor(self, node: Node) -> Anchor:
+        if (anchor := self.anchors.get(node.key)) is None:
+            anchor = self.anchors[node.key] = Anchor(self, node.key, node)
+        return anchor
+
+    def promise(self, anchor: Anchor, edit: Edit, offset: int, accepts: Callable[[Node], bool]) -> None:
+        """Move an anchor to a node that the text of a queued edit holds."""
+        if self.anchors.get(anchor.key) is anchor:
+            del self.anchors[anchor.key]
+        if self.is_fragment:
+            anchor.promise = Promise(edit, offset, accepts)
+            self.break_promise(anchor)
+            return
+        if anchor.promise is None:
+            self.promised.append(anchor)
+        anchor.promise, anchor.node = Promise(edit, offset, accepts), None
+
+    def find(self, key: Key) -> Node | None:
+        return self.root if isinstance(self._tree, Node) or key == self.root.key else self._tree.find(key)
+
+    def adopt(self, text: bytes, tree: Tree, shift: Shift | None) -> None:
+        """Take a new parse. `shift` leads from the old text to the new one, unless they are the same."""
+        anchors, self.anchors = self.anchors, {}
+        lost = []
+        for anchor in anchors.values():
+            offset = shift.byte(anchor.key.offset) if shift and anchor.key != self.root.key else anchor.key.offset
+            if offset is None:
+                lost.append(anchor)
+                continue
+            anchor.key, anchor.node = Key(offset, anchor.key.tag, anchor.key.ordinal), None
+            self.anchors[anchor.key] = anchor
+            if anchor.tails and shift:
+                anchor.tails = _moved(anchor.tails, shift)
+        self.bury(lost)
+        self._tree, self.remembered = tree, {}
+        if shift is not None:
+            self.history.append(shift)
+            self.draft, self.marks, self._known_inner = Draft(text), set(), 0
+            self._keep_promises(shift)
+
+    def bury(self, anchors: list[Anchor]) -> None:
+        """Those whose text is gone keep a copy of it, which can be read and not changed."""
+        copies: dict[Node, Node] = {}
+        grave = self.fragment(self.root, Draft(self.text), "this code was replaced by an earlier action")
+        grave._tree = Node("TranslationUnit", 0, 0)
+        nodes = {anchor: anchor.node or self.find(anchor.key) or Node("Stmt", 0, 0) for anchor in anchors}
+        for anchor, node in sorted(nodes.items(), key=lambda pair: pair[1].start - pair[1].end):
+            anchor.file, anchor.node = grave, copies.get(node) or severed(node, copies)
+            anchor.promise, anchor.tails = None, None
+            grave.anchors[anchor.node.key] = anchor
+
+    def _keep_promises(self, shift: Shift) -> None:
+        promised, self.promised = self.promised, []
+        for anchor in promised:
+            assert anchor.promise
+            edit, offset, accepts = anchor.promise
+            placed = shift.placed.get(edit, Stretch(0, 0))
+            is_wrap = edit in shift.placed and edit.layer == Layer.OWN and edit.owner.end > edit.end
+            node = next(
+                filter(accepts, _starting_in(self.root, Stretch(placed.start + offset, placed.end + is_wrap))), None
+            )
+            if node:
+                anchor.promise, anchor.node, anchor.key = None, node, node.key
+                self.anchors[node.key] = anchor
+            else:
+                self.break_promise(anchor)
+
+    def break_promise(self, anchor: Anchor) -> None:
+        assert anchor.promise
+        text = anchor.promise.edit.text.strip()
+        anchor.promise, anchor.node = None, Node("Stmt", 0, len(text))
+        anchor.file = self.fragment(_holding(anchor.node), Draft(text), "this code is no longer in the program")
+
+
+def _holding(node: Node) -> Node:
+    """A root for a piece that is in no file. The piece does not know of it, and so has no parent."""
+    return Node("TranslationUnit", node.start, node.end)
+
+
+def _moved(tails: dict[str, Edit | int], shift: Shift) -> dict[str, Edit | int]:
+    moved: dict[str, Edit | int] = {}
+    for side, tail in tails.items():
+        if isinstance(tail, Edit) and tail in shift.placed:
+            moved[side] = shift.placed[tail].end
+        elif isinstance(tail, int) and (last := shift.byte(tail - 1)) is not None:
+            moved[side] = last + 1
+    return moved
+
+
+def _starting_in(root: Node, span: Stretch) -> Iterator[Node]:
+    """In the order written."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node is not root and span.start <= node.start < span.end:
+            yield node
+        first = max(bisect_right(node.children, span.start - 1, key=_START) - 1, 0)
+        last = bisect_right(node.children, span.end - 1, key=_START)
+        pending += (child for child in reversed(node.children[first:last]) if child.end > span.start)
+
+
+def _closes_nothing(text: bytes) -> bool:
+    code = without_comments(text)
+    return code.count(b"{") >= code.count(b"}")

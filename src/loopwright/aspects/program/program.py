@@ -1,0 +1,200 @@
+"""The sources being woven, and the user's headers that they include."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from loopwright.aspects.program.draft import Shift
+from loopwright.aspects.program.file import SourceFile
+from loopwright.build.compiler import Compiler, find_compiler
+from loopwright.errors import InputError
+from loopwright.source.written.reading import Inclusion, Language, Reading
+from loopwright.source.written.tree import Node
+
+_CXX_SUFFIXES = frozenset({".cc", ".cp", ".cxx", ".cpp", ".CPP", ".c++", ".C", ".hpp", ".hh", ".hxx", ".h++", ".H"})
+_HEADER_SUFFIXES = frozenset({".h", ".hpp", ".hh", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc"})
+
+
+class Woven(NamedTuple):
+    path: Path
+    name: Path
+    """Where it goes in the output folder. A header that was not given goes where its `#include` will look."""
+    original: bytes
+    text: bytes
+    is_given: bool
+
+
+def is_header(path: Path) -> bool:
+    return path.suffix.lower() in _HEADER_SUFFIXES
+
+
+class Program:
+    def __init__(
+        self,
+        paths: Iterable[Path],
+        flags: Sequence[str] = (),
+        *,
+        languages: Mapping[Path, Language] | None = None,
+        compiler: Callable[[Language], Compiler] = find_compiler,
+    ) -> None:
+        """Read and parse the files, or raise `InputError`. A file's suffix tells its language, or else `languages`."""
+        self.flags, self.compiler = tuple(flags), compiler
+        self.files: dict[Path, SourceFile] = {}
+        """By their real paths, the given ones first."""
+        self.output: Path | None = None
+        """The folder that the woven files are meant for."""
+        self.cause = ""
+        """If set, each edit carries a comment that says this."""
+        self.error = ""
+        """Why the queued edits did not parse, when that was last tried."""
+        self.parses = 0
+        self.macros: frozenset[bytes] = frozenset()
+        self.retyped: set[SourceFile] = set()
+        """Files whose queued edits change the types of expressions that they do not touch."""
+        self.notes: dict[str, Any] = {}
+        """Whatever the layers above keep for one program."""
+        self._readings: dict[SourceFile, Reading] = {}
+        self._added: dict[Path, Path] = {}
+        self._failed: dict[SourceFile, int] = {}
+        self._entities: dict[SourceFile, dict[str, list[Node]]] = {}
+        paths = list(paths)
+        self._is_cxx = any(path.suffix in _CXX_SUFFIXES for path in paths) or "c++" in (languages or {}).values()
+        for path in paths:
+            self._enter(path, _contents(path), (languages or {}).get(path)).is_given = True
+        for file in sorted(self.given, key=lambda file: is_header(file.path)):
+            if file.is_fragment:  # no earlier file has included it
+                self._parse([file], {})
+
+    @property
+    def given(self) -> list[SourceFile]:
+        return [file for file in self.files.values() if file.is_given]
+
+    def _enter(self, path: Path, text: bytes, language: Language | None = None) -> SourceFile:
+        is_cxx = path.suffix in _CXX_SUFFIXES or (self._is_cxx and is_header(path))
+        return self.files.setdefault(
+            path.resolve(), SourceFile(self, path, text, language or ("c++" if is_cxx else "c"))
+        )
+
+    def add(self, path: Path, name: Path, text: bytes) -> SourceFile:
+        """A new file, which need not parse yet."""
+        file = self._enter(path, b"")
+        file.is_given, self._added[path.resolve()] = True, name
+        self._parse([file], {})
+        if text:
+            file.draft.replace(file.root, text)
+        return file
+
+    def remove(self, file: SourceFile) -> None:
+        """It is no longer selected, nor written unless another includes it."""
+        file.is_given = False
+
+    def sources_of(self, file: SourceFile) -> list[SourceFile]:
+        """The files that are parsed to see it: itself, or those that include it."""
+        real = file.path.resolve()
+        return [source for source, reading in self._readings.items() if real in reading.paths]
+
+    def predefined(self, file: SourceFile) -> Mapping[str, str]:
+        return self._readings[self.sources_of(file)[0]].predefined
+
+    def inclusions(self) -> list[Inclusion]:
+        return list(dict.fromkeys(each for reading in self._readings.values() for each in reading.inclusions()))
+
+    def settle(self, file: SourceFile | None = None) -> bool:
+        """Apply the queued edits of one file, or of all, and parse again. Say whether none is left."""
+        changed = [each for each in self.files.values() if each.draft.journal]
+        shared = [each for each in changed if is_header(each.path) or each not in self._readings]
+        if file and not shared:
+            changed = [file] if file in changed else []
+        groups = [changed] if shared else [[each] for each in changed]
+        settled = [self._settle(group) for group in groups]
+        return all(settled)
+
+    def _settle(self, files: list[SourceFile]) -> bool:
+        queued = sum(len(file.draft.journal) for file in self.files.values())
+        if all(self._failed.get(file) == queued for file in files):
+            return False
+        sources = list(dict.fromkeys(source for file in files for source in self.sources_of(file)))
+        try:
+            self._parse(
+                sorted(sources, key=lambda file: is_header(file.path)), {it: it.draft.applied() for it in files}
+            )
+        except InputError as error:
+            self.error = str(error)
+            self._failed |= dict.fromkeys(files, queued)
+            return False
+        self.error, self._failed = "", {}
+        self.retyped -= set(files)
+        return True
+
+    def _parse(self, sources: list[SourceFile], changes: Mapping[SourceFile, tuple[bytes, Shift]]) -> None:
+        """Nothing changes unless all of them parse. A header needs no parse of its own once a source includes it."""
+        texts = {file.path: changes[file][0] if file in changes else file.text for file in self.files.values()}
+        readings: dict[SourceFile, Reading] = {}
+        for source in sources:
+            if not (is_header(source.path) and any(source.path.resolve() in it.paths for it in readings.values())):
+                self.parses += 1
+                compiler = self.compiler(source.language)
+                flags = (*compiler.flags, *self.flags)
+                readings[source] = Reading(source.path, texts, flags, compiler.command, source.language)
+        self._readings = {it: reading for it, reading in self._readings.items() if it not in sources} | readings
+        done = set()
+        for source, reading in readings.items():
+            self.macros |= reading.macros
+            for real, path in reading.paths.items():
+                file = self.files.get(real) or self._enter(path, _contents(path), source.language)
+                if file not in done and (file in changes or file is source or file.is_fragment):
+                    done.add(file)
+                    text, shift = changes.get(file, (file.text, None))
+                    file.adopt(text, reading.tree(real, text), shift)
+                    self._entities.pop(file, None)
+
+    def declarations(self, identity: str) -> list[tuple[SourceFile, Node]]:
+        """All those of one entity that stand outside functions, as last parsed."""
+        return [(file, node) for file in self.files.values() for node in self._entities_in(file).get(identity, ())]
+
+    def _entities_in(self, file: SourceFile) -> dict[str, list[Node]]:
+        if file not in self._entities:
+            found = defaultdict(list)
+            for node in file.root.declarations():
+                found[node.facts.identity].append(node)
+            found.pop("", None)
+            self._entities[file] = found
+        return self._entities[file]
+
+    def woven(self) -> list[Woven]:
+        """Every file with its edits, the headers that were only included too."""
+        names = self.names()
+        for real, file in self.files.items():
+            if real not in names and is_header(file.path) and file.woven() != file.original:
+                raise InputError(f"{file.path}: this header was changed, but it is included from outside the output")
+        return [
+            Woven(file.path, names[real], file.original, file.woven(), file.is_given)
+            for real, file in self.files.items()
+            if real in names
+        ]
+
+    def names(self) -> dict[Path, Path]:
+        """Where each file goes in the output folder, by its real path."""
+        names = {real: Path(it.path.name) for real, it in self.files.items() if it.is_given and real not in self._added}
+        if len(set(names.values())) < len(names):
+            common = os.path.commonpath([real.parent for real in names])
+            names = {real: real.relative_to(common) for real in names}
+        names |= {real: name for real, name in self._added.items() if self.files[real].is_given}
+        for each in self.inclusions():
+            if each.includer not in names or each.header in names:
+                continue
+            name = Path(os.path.normpath(names[each.includer].parent / each.spelling))
+            if not name.is_absolute() and name.parts[0] != ".." and name not in names.values():
+                names[each.header] = name
+        return names
+
+
+def _contents(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
