@@ -178,7 +178,8 @@ static void unstage_changes(const void *frame, addresses part, char *staged) {
         for (long n = first, after; (n = next_flip(found->mask, n, end, 0)) < end; n = after) {
             after = next_flip(found->mask, n, end, 1);
             long offset = (n - first) << shift;
-            store_change(found->copy, host + offset, staged + (stretch.first - part.first) + offset, (after - n) << shift);
+            const char *changed = staged + (stretch.first - part.first) + offset;
+            store_change(found->copy, host + offset, changed, (after - n) << shift);
         }
     }
 }

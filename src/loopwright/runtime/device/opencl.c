@@ -94,7 +94,9 @@ RARE static long opencl_merit(void *card) {
     return rank << 32 | opencl_number(card, CL_UNITS);
 }
 
-static int is_opencl_processor(void *card) { return (opencl_number(card, CL_DEVICE_TYPE) & (CL_CPU | CL_GPU)) == CL_CPU; }
+static int is_opencl_processor(void *card) {
+    return (opencl_number(card, CL_DEVICE_TYPE) & (CL_CPU | CL_GPU)) == CL_CPU;
+}
 
 typedef struct { void *card; long platform, merit; } opencl_candidate;
 
@@ -125,7 +127,7 @@ RARE static long rank_candidates(opencl_candidate ranked[MOST_DEVICES]) {
     return number;
 }
 
-/* Unless they are named, only the best device's kind joins it, and only from its driver, since two may list one card. */
+/* Unless they are named, only the best device's kind joins it, and only from its driver: two may list one card. */
 RARE static void opencl_list(card_list *found) {
     opencl_candidate ranked[MOST_DEVICES] = {{0}};
     if (!bind_functions(open_library("libOpenCL.so.1", 0), opencl_functions, &opencl)) {
@@ -189,7 +191,8 @@ RARE static void *opencl_cached(digest key, const char *options) {
     if (!entry) return NULL;
     const char *binary = entry->binary;
     size_t length = (size_t)entry->length;
-    void *card = own_card(), *program = opencl.from_binary(running.device->context, 1, &card, &length, &binary, NULL, NULL);
+    void *card = own_card();
+    void *program = opencl.from_binary(running.device->context, 1, &card, &length, &binary, NULL, NULL);
     unmap_memory(entry);
     if (!program || !opencl.build(program, 1, &card, options, NULL, NULL)) return program;
     opencl.drop_program(program);
@@ -364,8 +367,8 @@ RARE static long opencl_between(void *earlier, void *later) {
 static const back_end opencl_back_end = {
     .path = "opencl", .list = opencl_list, .open = opencl_open, .attach = opencl_attach, .load = opencl_load,
     .find = opencl_find, .allocate = opencl_allocate, .release = opencl_release, .pin = opencl_pin,
-    .unpin = opencl_unpin, .upload = opencl_upload, .download = opencl_download, .copy = opencl_copy, .fill = opencl_fill,
-    .launch = opencl_launch, .mark = opencl_mark, .follow = opencl_follow, .await = opencl_await,
+    .unpin = opencl_unpin, .upload = opencl_upload, .download = opencl_download, .copy = opencl_copy,
+    .fill = opencl_fill, .launch = opencl_launch, .mark = opencl_mark, .follow = opencl_follow, .await = opencl_await,
     .finish = opencl_finish, .between = opencl_between, .describe = opencl_describe, .limit = opencl_limit,
     .map = opencl_map, .unmap = opencl_unmap,
 };

@@ -1,4 +1,4 @@
-/* Passing bytes from one part's device to another's. A thread visits one device at a time, so none can wait in a circle.
+/* Passing bytes from one part's device to another's. A thread visits one device at a time, so none waits in a circle.
  *
  *     the owner's queue      | kernel | offered |                     | goes on
  *     the receiver's queue                      | copy | received |

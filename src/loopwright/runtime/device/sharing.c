@@ -92,7 +92,7 @@ RARE FOR_PARTS void outdate(const char *first, long bytes) {
 
 /* ---- Before a kernel, whose writes are already among its mirrors' ---- */
 
-/* Then nothing need go up for it. Where a box found no room and is compared instead, the pristine copy must be right. */
+/* Then nothing need go up for it. A box that found no room is compared instead, which needs the host's bytes. */
 RARE static int is_simply_filled(const mirror *copy, const lw_array *array, box *filled) {
     return !array->reads && box_of(array, filled) && !filled->axes && is_in_one_run(&copy->writes, filled->hull);
 }

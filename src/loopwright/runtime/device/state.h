@@ -34,7 +34,7 @@ FOR_ROUTINES void await_device_libraries(void); /* the wait counts as start-up *
 FOR_PARTS int devices_allowed(void);
 /* All that LOOPWRIGHT_DEVICE matches, however few are allowed: an MPI rank picks one. It loads the driver. */
 FOR_PARTS int devices_present(lw_target target);
-/* Starts as many as are allowed, and returns how many work, numbered from 0. A device that is the CPU itself counts only
+/* Starts as many as are allowed, and returns how many work, from number 0 on. One that is the CPU itself counts only
  * if it is named, or under LOOPWRIGHT_FORCE or lw_insist, so the offers of parts insist without calling that. */
 FOR_PARTS int count_devices(lw_target target);
 /* For this thread's kernels from now on. The first of them brings back what its hold has on another device. */
@@ -60,10 +60,10 @@ FOR_PARTS void outdate(const char *first, long bytes); /* what the device has th
 FOR_PARTS void publish_all(const addresses *ranges, long count);
 FOR_PARTS void outdate_all(const addresses *ranges, long count);
 
-/* In one call by the part that needs the bytes: `owner`, another thread's own_holdings(), publishes them, and this thread
- * outdates them. The owner must have ended its kernel, and until this returns may only wait, publish, outdate or pass.
+/* In one call, by the part that needs the bytes: `owner`, another thread's own_holdings(), publishes them, and this
+ * thread outdates them. The owner must have ended its kernel, and meanwhile may only wait, publish, outdate or pass.
  *
- * Between CUDA devices that reach each other, a few ranges that the owner's kernels filled go directly, and nobody waits.
+ * Between CUDA devices that reach each other, a few ranges that the owner's kernels filled go directly, without a wait.
  * The host's memory then stays old, and the bytes count as written by *both* devices: either may store them, and so
  * this thread must outdate them before anyone writes them again. Returns how many bytes went that way. */
 typedef struct holdings holdings;
