@@ -1,5 +1,6 @@
 """A sequential program that is started as a job behaves as it does alone."""
 
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -88,6 +89,20 @@ def test_the_wrong_library_runs_nothing(program, launcher, library, message):
     assert done.returncode != 0
     assert message in done.stderr
     assert "made" not in done.stdout
+
+
+def test_under_srun_a_rank_that_dies_cancels_its_step(program, tmp_path):
+    """Hydra's proxy stands in for Slurm's PMI server, and a script for scancel."""
+    harness.write(tmp_path, '#!/bin/sh\necho "scancel $*" >&2\n', "scancel").chmod(0o755)
+    slurm = {"SLURM_JOB_ID": "41", "SLURM_STEP_ID": "2", "SLURM_STEP_TASKS_PER_NODE": "2"}
+    slurm["PATH"] = f"{tmp_path}:{os.environ['PATH']}"
+
+    def step(*arguments):
+        return jobs.attempt(Path("/usr/bin/env"), 2, "-u", "MPI_LOCALNRANKS", str(program), *arguments, env=slurm)
+
+    failed, finished = step("raise", f"{signal.SIGKILL:d}"), step("return", "3")
+    assert "loopwright: rank 0: Killed\nscancel --quiet --signal=KILL 41.2\n" in failed.stderr
+    assert (finished.returncode, finished.stderr) == (3, "")
 
 
 def test_srun_without_pmi_runs_nothing(program):

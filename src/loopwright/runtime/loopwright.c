@@ -78,4 +78,5 @@
 #include "parts/network.c"
 #include "parts/orders.c"
 #include "parts/suitability.c"
+#include "parts/watcher.c"
 #include "parts/job.c"

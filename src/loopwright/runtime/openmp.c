@@ -30,7 +30,8 @@ __attribute__((constructor(101))) static void note_loading(void) {
  * a process that has not called exec since. */
 RARE static int forked_earlier(void) {
     enum { FORKED_WITHOUT_EXEC = 0x40 };
-    return (process.id_at_load && process.id_at_load != getpid()) || (status_of(0, FLAGS_FIELD) & FORKED_WITHOUT_EXEC);
+    if (process.id_at_load && process.id_at_load != getpid()) return 1;
+    return !process.is_watched && (status_of(0, FLAGS_FIELD) & FORKED_WITHOUT_EXEC);
 }
 
 /* Under OMP_PROC_BIND, libgomp binds the thread that loads it or first leads a team, and so all that thread's future

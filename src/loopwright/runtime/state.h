@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -99,6 +100,7 @@ static struct {
     const char *trace, *launch_log; /* the files' absolute names, or null */
     int records_lock, loader_lock, check_lock, hiring_lock;
     long id_at_load, processors_at_load;
+    int is_watched; /* it was forked as it loaded, before it had threads */
     char **usual_environment; /* while a library loads under another */
     record *first_record, *last_record;
     unsigned long instruction_sets;

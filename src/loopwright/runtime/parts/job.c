@@ -47,6 +47,7 @@ RARE static void open_network(const launcher *found) {
     int level = 0, rank = 0, size = 1;
     habits usual;
     network.rank = (int)found->rank;
+    tell_watcher(1);
     note_habits(&usual);
     int diverts = !getenv("UCX_LOG_FILE") && !open_library("libucs.so.0", RTLD_NOLOAD);
     if (diverts) setenv("UCX_LOG_FILE", "stderr", 0); /* or its warnings would be part of the program's output */
@@ -92,6 +93,7 @@ RARE static void close_network(void) {
     CALL_MPI(Finalize);
     dl_iterate_phdr(run_exit_handlers_of, (void *)mpi.Finalize);
     transport.is_open = 0;
+    tell_watcher(0);
 }
 
 /* ---- Workers ---- */
@@ -189,6 +191,7 @@ PUBLIC void lw_join_job(void) {
         say("%s, so each rank runs its own kernels", objection);
     if (objection || !can_share(&found)) return;
     membership.first_environment = environ;
+    get_watched(found.rank);
     note_loading();
     if (found.rank) catch_crashes(), leave_signals_to_program();
     open_network(&found);
@@ -201,5 +204,7 @@ PUBLIC void lw_join_job(void) {
 PUBLIC void lw_join_early(int count, char **arguments, char **environment) {
     (void)count, (void)arguments;
     if (!environ) environ = environment;
-    if (find_launcher().rank) lw_join_job();
+    launcher found = find_launcher();
+    if (found.rank) lw_join_job();
+    else if (found.size != 1 && !uses_mpi_itself()) get_watched(0); /* before a library starts threads */
 }
