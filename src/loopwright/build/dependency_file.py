@@ -1,4 +1,4 @@
-"""Adds the files that kernels borrowed from to the rule that `-MD` and its relatives wrote."""
+"""Changes the rule that `-MD` and its relatives wrote, so that it names all that an object really came from."""
 
 import os
 import re
@@ -14,7 +14,7 @@ _WORD = re.compile(rb"(?:\\[^\n]|[^\s\\])+")
 
 def add_prerequisites(line: CommandLine, source: Source, names: Sequence[str]) -> None:
     """Each gets an empty rule, as under `-MP`: renaming a lender must not stop `make`, as it would not without us."""
-    file = next((Path(name) for name in _places(line, source) if Path(name).is_file()), None)
+    file = _file_of(line, source)
     if file is None or not names:
         return
     text = file.read_bytes()
@@ -24,6 +24,21 @@ def add_prerequisites(line: CommandLine, source: Source, names: Sequence[str]) -
     new = [word for word in dict.fromkeys(map(_quoted, names)) if word not in listed]
     phony = [b"%s:\n" % word for word in new]
     overwrite(file, b"".join([rule[0], *(b" \\\n " + word for word in new), text[rule.end() :], *phony]))
+
+
+def rename_prerequisites(line: CommandLine, source: Source, prefixes: Sequence[str], unreal: Sequence[str]) -> None:
+    """Stand-ins lose their `prefixes`, and those that stand for no file are dropped."""
+    if file := _file_of(line, source):
+        text = file.read_bytes()
+        for name in unreal:
+            text = re.sub(rb"%s:?(?=\s|\Z)" % re.escape(_quoted(name)), b"", text)
+        for prefix in prefixes:
+            text = text.replace(_quoted(prefix), b"")
+        overwrite(file, text)
+
+
+def _file_of(line: CommandLine, source: Source) -> Path | None:
+    return next((Path(name) for name in _places(line, source) if Path(name).is_file()), None)
 
 
 def _preprocessors_words(line: CommandLine) -> list[str]:

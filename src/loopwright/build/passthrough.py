@@ -40,6 +40,14 @@ def sources_to_optimise(line: CommandLine) -> list[Source]:
     return [s for s in line.sources if os.path.isfile(s.name) and not _PROBE.search(str(s.path.absolute()))]  # noqa: PTH113
 
 
+def is_weavable(line: CommandLine) -> bool:
+    """Whether aspects apply. A source that is missing is for the compiler to report."""
+    if not line.sources or line.incomplete or line.last("-M|-MM|-###|--help.*|--version|-dump[vfms].*|--?print-.*"):
+        return False
+    paths = [source.path for source in line.sources if not _is_stream(source.name)]
+    return bool(paths) and all(path.exists() and not _PROBE.search(str(path.absolute())) for path in paths)
+
+
 def _hides_a_rule(flag: Flag) -> bool:
     """Whether it asks for dependencies in a way that our own compiles can neither leave out nor repeat."""
     if flag.name.startswith("-Wp,"):

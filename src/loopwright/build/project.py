@@ -119,7 +119,7 @@ class Analysis:
 
 def load_project(arguments: Sequence[str], database: str | None = None, announce: Announce = silently) -> Project:
     """`database` is what `--compile-commands` says."""
-    line = _checked_line(arguments)
+    line = checked_line(arguments)
     named = [item for item in line.inputs if item.language is None and item.name.endswith(".json")]
     if len(named) + (database is not None) > 1:
         raise InputError("name one compilation database, either as a file or with --compile-commands")
@@ -170,7 +170,7 @@ def _with_listing(project: Project, listing: Listing, announce: Announce) -> Pro
     return replace(project, line=CommandLine((*shared, *project.line.items)))
 
 
-def _checked_line(arguments: Sequence[str]) -> CommandLine:
+def checked_line(arguments: Sequence[str]) -> CommandLine:
     line = parse(arguments)
     if line.incomplete:
         raise InputError(f"{line.incomplete} needs a value")

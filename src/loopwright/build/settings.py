@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from loopwright import runtime
 from loopwright.build.arguments import CommandLine
@@ -18,6 +18,35 @@ TUNING_NEEDS_A_RUN = (
     "--tune has to run the program: use `loopwright run --tune FILE... [FLAGS] -- ARGS` once, "
     "and later builds on this machine pick up its winners"
 )
+
+
+ASPECT_SECONDS, TOOL_SECONDS = 30.0, 600.0
+"""How long an aspect may take by default, and the tools that it runs."""
+_ASPECT_OPTIONS = ("--aspect", "--aspect-arg", "--aspect-timeout", "--aspect-tool-timeout")
+
+
+class AspectOptions(NamedTuple):
+    aspects: list[str]
+    arguments: list[str]
+    timeout: float
+    tool_timeout: float
+
+
+def take_aspect_options(words: Sequence[str]) -> tuple[AspectOptions, list[str]]:
+    """Those in LOOPWRIGHT_FLAGS, and then the command's own."""
+    found, others = [], list(words)
+    for name in _ASPECT_OPTIONS:
+        own, others = take_options(name, others)
+        found.append([*take_options(name, _usual_words())[0], *own])
+    aspects, arguments, *limits = found
+    if "" in aspects:
+        raise InputError("--aspect takes a file")
+    if mistake := next((f"`{it}`" for each in limits for it in each if not re.fullmatch(r"\d{1,8}(\.\d*)?", it)), None):
+        raise InputError(f"an aspect's timeout is a number of seconds, not {mistake}")
+    timeout, tool_timeout = (
+        float(each[-1]) if each else usual for usual, each in zip((ASPECT_SECONDS, TOOL_SECONDS), limits, strict=True)
+    )
+    return AspectOptions(list(dict.fromkeys(aspects)), arguments, timeout, tool_timeout), others
 
 
 def take_option(name: str, words: Sequence[str]) -> tuple[str | None, list[str]]:
@@ -58,6 +87,8 @@ def read_options(
     usual_concepts, words = take_options("--concept", words)
     _, words = take_option("--tuning", words)
     _, words = take_option("--settings", words)
+    for name in _ASPECT_OPTIONS:
+        _, words = take_options(name, words)
     if configuration:
         usual_fp = configuration.fp if usual_fp is None else usual_fp
         usual_blas = configuration.blas if usual_blas is None else usual_blas
@@ -65,7 +96,7 @@ def read_options(
     if "--tune" in words:
         raise InputError(f"LOOPWRIGHT_FLAGS: {TUNING_NEEDS_A_RUN}")
     if words:
-        known = "--fp, --target, --cuda-arch, --blas, --concept, --settings and --tuning"
+        known = "--fp, --target, --cuda-arch, --blas, --concept, --aspect, --settings and --tuning"
         raise InputError(f"LOOPWRIGHT_FLAGS: unknown option `{words[0]}`; it takes {known}")
     fp = usual_fp if fp is None else fp
     if fp not in (None, "default", "strict"):

@@ -35,6 +35,11 @@ class Mirror:
         """Keeps the user's spelling as its end, so that a prefix map can give it back."""
         return f"{self._root}{name}" if name.startswith("/") else f"{self._here}/{name}"
 
+    @property
+    def prefixes(self) -> tuple[str, str]:
+        """What `name_of` puts before a relative name, and before an absolute one."""
+        return f"{self._here}/", str(self._root)
+
     def add(self, name: str) -> None:
         """Makes every step of a path stay inside the mirror, through links and `..` too."""
         real = Path("/") if name.startswith("/") else Path.cwd()
@@ -86,19 +91,21 @@ def stand_in_words(
         mirror.add(name)
         mirror.open_up(str(Path(name).parent))
     found = {path for name in headers for path in (Path(name).absolute(), Path(name).resolve())}
-    words: list[Flag | Source] = []
-    for flag in flags:
-        value = flag.value or ""
-        if flag.name in _SEARCHES and _is_the_projects(Path(value), found):
-            mirror.open_up(value)
-        elif flag.name in _INCLUDES and Path(value).is_file():
-            mirror.add(value)
-        else:
-            words.append(flag)
-            continue
-        words.append(Flag(flag.name, mirror.name_of(value)))
+    words = [mirrored_flag(mirror, flag, found) for flag in flags]
     mirror.link_the_rest()
-    return [*words, *_prefix_maps(mirror, flags), Source(mirror.name_of(source.name), source.language)]
+    return [*words, *prefix_maps(mirror, flags), Source(mirror.name_of(source.name), source.language)]
+
+
+def mirrored_flag(mirror: Mirror, flag: Flag, headers: set[Path]) -> Flag:
+    """Leads into the mirror if it says where some of `headers` are."""
+    value = flag.value or ""
+    if flag.name in _SEARCHES and _is_the_projects(Path(value), headers):
+        mirror.open_up(value)
+    elif flag.name in _INCLUDES and Path(value).is_file():
+        mirror.add(value)
+    else:
+        return flag
+    return Flag(flag.name, mirror.name_of(value))
 
 
 def _is_the_projects(folder: Path, headers: set[Path]) -> bool:
@@ -120,10 +127,10 @@ def _with_prelude_apart(text: bytes) -> bytes:
     return b'%s#line 1 "<loopwright>"\n%s' % (mark, text[len(mark) :])
 
 
-def _prefix_maps(mirror: Mirror, flags: Sequence[Flag]) -> Iterator[Flag]:
+def prefix_maps(mirror: Mirror, flags: Sequence[Flag]) -> Iterator[Flag]:
     """These give `__FILE__`, `__BASE_FILE__` and the debug information the original's names."""
     for kind in ("macro", "debug"):
-        yield from (Flag(f"-f{kind}-prefix-map={top}=") for top in (mirror.name_of(""), mirror.name_of("/")[:-1]))
+        yield from (Flag(f"-f{kind}-prefix-map={top}=") for top in mirror.prefixes)
     # The compiler applies only one map to each name, so the user's own must reach into the mirror.
     for flag in flags:
         if own := re.fullmatch(r"(-f(?:file|macro|debug)-prefix-map=)(.*)", flag.name, re.DOTALL):

@@ -4,16 +4,18 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from loopwright.build.arguments import Language, parse, spell
-from loopwright.build.compiler import launched
+from loopwright.build.arguments import CommandLine, Flag, Language, parse, spell
+from loopwright.build.compiler import Compiler, launched
+from loopwright.build.configuration import Configuration
 from loopwright.build.flags import source_flags
 from loopwright.build.own_pragmas import pragma_flags
-from loopwright.build.passthrough import sources_to_optimise
+from loopwright.build.passthrough import is_weavable, sources_to_optimise
 from loopwright.build.settings import (
     TUNING_NEEDS_A_RUN,
     configuration_for,
     read_options,
     switched_on,
+    take_aspect_options,
     take_option,
     take_options,
     tuning_file,
@@ -32,6 +34,7 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
     concepts, arguments = take_options("--concept", arguments)
     tuning, arguments = take_option("--tuning", arguments)
     settings, arguments = take_option("--settings", arguments)
+    weaving, arguments = take_aspect_options(arguments)
     if "--tune" in arguments:
         raise InputError(TUNING_NEEDS_A_RUN)
     compiler, language, arguments = launched(arguments, language)
@@ -50,9 +53,27 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
     if line.sources and not line.incomplete:
         arguments += spell([*source_flags(options), *pragma_flags(line)])
         line = line.followed_by(*source_flags(options))
-    sources = sources_to_optimise(line)
-    if not sources and options.target != "mpi":
+    if weaving.aspects and is_weavable(line):
+        from loopwright.cli.weaving import woven
+
+        with woven(weaving, line, compiler, options.rules) as (stand_in, rules):
+            output = [] if line.output is None else [Flag("-o", line.output)]
+            arguments = spell([*output, *stand_in.items, *pragma_flags(stand_in)])
+            return _compile(compiler, arguments, stand_in, replace(options, rules=rules), None, tuning)
+    if options.target != "mpi" and not sources_to_optimise(line):
         compiler.become(arguments)
+    return _compile(compiler, arguments, line, options, configuration, tuning)
+
+
+def _compile(
+    compiler: Compiler,
+    arguments: Sequence[str],
+    line: CommandLine,
+    options: Options,
+    configuration: Configuration | None,
+    tuning: str | None,
+) -> int:
+    sources = sources_to_optimise(line)
 
     def run(first: Sequence[str]) -> int:
         if not sources:

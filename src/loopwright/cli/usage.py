@@ -7,7 +7,7 @@ from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, RawDe
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
-from loopwright.build.settings import TUNING_NEEDS_A_RUN
+from loopwright.build.settings import ASPECT_SECONDS, TOOL_SECONDS, TUNING_NEEDS_A_RUN
 
 _TIMEOUT = 600.0
 _MOST_RANKS = 1024  # on one machine
@@ -21,6 +21,7 @@ _EXAMPLES = {
     "studio": "loopwright studio solver.c -DN=2000 -- input.txt",
     "optimize": "loopwright optimize solver.c -o fast && make -C fast",
     "model": "loopwright model run filter.toml --in frame=in.npy --out small=out.npy",
+    "weave": "loopwright weave timing.lara solver.c -o woven --arg name=solve",
     "doctor": "loopwright doctor",
 }
 _PURPOSES = {
@@ -31,6 +32,7 @@ _PURPOSES = {
     "studio": "try choices for each loop in a browser, measure and verify them, and save them",
     "optimize": "write readable optimised sources and a Makefile that needs no Python",
     "model": "check, run, build, convert, refactor, draw or profile an array model",
+    "weave": "apply an aspect in LARA, JavaScript or Python, and write the woven sources",
     "doctor": "list the compilers, libraries and devices that were found, and how to get the others",
 }
 
@@ -74,6 +76,8 @@ def _mistake(word: str, command: str, commands: Mapping[str, ArgumentParser]) ->
         return TUNING_NEEDS_A_RUN
     if not word.startswith("--") or word in _COMPILERS_OWN:
         return None
+    if word == "--aspect":
+        return "--aspect is an option of `cc` and `c++`; `weave` takes the aspect as its first file"
     options = {name: re.findall(r"--([a-z][a-z-]*)", parser.format_help()) for name, parser in commands.items()}
     if owner := next((name for name in commands if word[2:] in options[name]), None):
         return f"{word} is an option of `{owner}`, not of `{command}`"
@@ -170,7 +174,26 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     commands["doctor"].add_argument(
         "--clear-cache", action="store_true", help="empty the cache first; the winners of tuning stay"
     )
+    _add_weave(commands["weave"])
     return top, commands
+
+
+def _add_weave(parser: ArgumentParser) -> None:
+    parser.usage = "loopwright weave ASPECT FILE... -o DIR [--arg NAME=V...] [FLAGS] [options]"
+    parser.description = f"{parser.description}\n{_FLAGS}\nAn aspect is a program, and runs with your rights."
+    parser.add_argument("-o", "--output", metavar="DIR", help="the folder to write")
+    parser.add_argument("--arg", action="append", default=[], metavar="NAME=V", help="set an input; repeatable")
+    parser.add_argument("--diff", action="store_true", help="print the changes as a unified diff")
+    parser.add_argument("--comments", action="store_true", help="mark each edit with the aspect and line behind it")
+    parser.add_argument(
+        "--emit-ir", nargs="?", const="-", metavar="FILE", help="write the Aspect-IR as XML, or print it"
+    )
+    for option, default, what in (
+        ("timeout", ASPECT_SECONDS, "the aspect"),
+        ("tool-timeout", TOOL_SECONDS, "its tools"),
+    ):
+        purpose = f"stop once {what} took this long (default {default:g}; 0 for no limit)"
+        parser.add_argument(f"--{option}", type=_seconds, default=default, metavar="SECONDS", help=purpose)
 
 
 def add_ranks(parser: ArgumentParser) -> None:

@@ -100,6 +100,9 @@ class Program:
     def predefined(self, file: SourceFile) -> Mapping[str, str]:
         return self._readings[self.sources_of(file)[0]].predefined
 
+    def is_declared(self, file: SourceFile, name: str) -> bool:
+        return any(self._readings[source].declares(name) for source in self.sources_of(file))
+
     def inclusions(self) -> list[Inclusion]:
         return list(dict.fromkeys(each for reading in self._readings.values() for each in reading.inclusions()))
 

@@ -59,6 +59,10 @@ class Reading:
         cursors = (cursor for some in self._top_level.values() for cursor in some)
         return frozenset(os.fsencode(cursor.name) for cursor in cursors if cursor.kind == Kind.MACRO_DEFINITION)
 
+    def declares(self, name: str) -> bool:
+        """Whether it or any header, the system's too, has this name outside functions and namespaces."""
+        return any(cursor.name == name for cursor in self._places.top_level)
+
     def inclusions(self) -> list[Inclusion]:
         real = {file: path for path, file in self._files.items()}
         return [

@@ -1,0 +1,1 @@
+"""`apply dynamic`: what is known at weave time is evaluated, and the rest of the body becomes C."""

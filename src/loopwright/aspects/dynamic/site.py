@@ -1,0 +1,131 @@
+"""A place in the program where dynamic bodies run, when it is not a call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from loopwright.aspects import model
+from loopwright.aspects.dynamic.values import Late, of_program
+from loopwright.aspects.points.written import Written
+from loopwright.aspects.refusal import Refusal
+from loopwright.source.written.tree import CALLS, FUNCTIONS, LOOPS, Node
+
+_JUMPS = ("ReturnStmt", "BreakStmt", "ContinueStmt", "GotoStmt")
+
+
+class Body(NamedTuple):
+    guard: str
+    """What is left of its conditions for the program to test."""
+    lines: list[str]
+
+    @property
+    def guarded(self) -> list[str]:
+        return [f"if ({self.guard}) {self.lines[0]}", *self.lines[1:]] if self.guard else self.lines
+
+    def marking(self, flag: str) -> list[str]:
+        """It sets `flag` if it runs."""
+        return Body(f"{self.guard} && ({flag} = 1)" if self.guard else "", self.lines).guarded
+
+
+def has_effects(node: Node) -> bool:
+    for each in (node, *node.descendants()):
+        is_assignment = each.operator.endswith("=") and each.operator not in ("==", "!=", "<=", ">=")
+        is_step = "++" in each.operator or "--" in each.operator
+        if is_assignment or is_step or each.kind in (*CALLS, "StmtExpr", "VAArgExpr", "CXXNewExpr", "CXXDeleteExpr"):
+            return True
+    return False
+
+
+@dataclass
+class Site:
+    point: Written
+    moment: str
+    names: Iterator[int]
+    bodies: list[Body] = field(default_factory=list)
+    needs: dict[str, None] = field(default_factory=dict)
+    """Code that must stand before the function, in order."""
+
+    def fresh(self, name: str) -> str:
+        return f"lw_{''.join(filter(str.isalnum, name))}_{next(self.names)}"
+
+    def refusal(self, cause: str) -> Refusal:
+        return self.point.source.refusal(self.point.node, cause)
+
+    def read(self, point: Written) -> Late:
+        node = point.node
+        if node.is_declaration:
+            self._check_visible(point, node)
+            return of_program(node.name, node.type)
+        if has_effects(node):
+            raise point.source.refusal(node, f"reading `{point.source.code(node)}` again would repeat its effects")
+        for each in (node, *node.descendants()):
+            if each.kind == "DeclRefExpr" and each.local:
+                self._check_visible(point, each.local)
+        return of_program(f"({point.source.code(node)})", node.type)
+
+    def _check_visible(self, point: Written, declaration: Node) -> None:
+        here = self.point.node
+        holders = (*FUNCTIONS, *LOOPS, "CompoundStmt", "IfStmt", "SwitchStmt")
+        scope = declaration.enclosing(holders)
+        is_inside = scope is None or scope is here or any(scope is each for each in here.ancestors())
+        is_parameter = declaration.kind == "ParmVarDecl"
+        is_earlier = is_parameter or declaration.start < (here.end if self.moment == "after" else here.start)
+        is_own = scope is here and not is_parameter
+        if point.source is self.point.source and (is_own or not (is_inside and is_earlier)):
+            raise self.refusal(f"`{declaration.name}` is not in scope where this apply runs")
+
+    def write(self, point: Written, value: Late) -> str:
+        target = self.read(point)
+        kind = point.node.type
+        if kind and (kind.const or kind.plain.const or kind.is_array):
+            raise point.source.refusal(point.node, f"`{target.raw}` cannot be assigned, since it is `{kind.spelling}`")
+        return assignment(target, value)
+
+    def change(self, point: Written, callee: str) -> str:
+        raise self.refusal("`change` needs the chain to end at the call, or at one of its arguments")
+
+    def weave(self) -> None:
+        point = self._statement()
+        node = point.node
+        code = "\n".join(line for body in self.bodies for line in body.guarded)
+        is_whole = node.kind == "CompoundStmt" and node.parent is not None and node.parent.kind in FUNCTIONS
+        if self.moment == "after" and node.kind in _JUMPS:
+            raise self.refusal("nothing runs after this statement")
+        if self.moment == "after" and is_whole:
+            model.perform(model.get(point, "parent"), "insertReturn", [code])
+        elif self.moment != "instead":
+            model.perform(point, "insert", [self.moment, code])
+        elif all(body.guard for body in self.bodies):
+            taken = self.fresh("is_taken")
+            marked = (line for body in self.bodies for line in body.marking(taken))
+            opening = ["{", f"int {taken} = 0;", *marked, f"if (!{taken}) {{"]
+            model.perform(point, "insert", ["before", "\n".join(opening)])
+            model.perform(point, "insert", ["after", "}}"])
+        else:
+            model.perform(point, "insert", ["replace", code])
+
+    def _statement(self) -> Written:
+        """What stands for the join point: a function's body, or the statement that always evaluates an expression."""
+        node, point = self.point.node, self.point
+        if node.kind == "ParmVarDecl":
+            point, self.moment = model.get(point, "parent"), "before"
+        if point.node.kind in FUNCTIONS:
+            body: Written = model.get(point, "body")
+            return body
+        while not point.node.is_statement:
+            parent: Written = model.get(point, "parent")
+            is_optional = parent.node.operator in ("&&", "||") or parent.node.kind == "ConditionalOperator"
+            if (is_optional and parent.node.children[0] is not point.node) or self.moment == "instead":
+                raise self.refusal("this is only a part of its statement; apply to the statement, or to a call")
+            point = parent
+        if point.node.role in ("cond", "step", "init") and point.node.parent and point.node.parent.kind in LOOPS:
+            raise self.refusal("this is in a loop's header, where no statement can run; apply to the loop's body")
+        return point
+
+
+def assignment(target: Late, value: Late) -> str:
+    if (target.sort in ("string", "pointer")) != (value.sort in ("string", "pointer")):
+        raise Refusal(f"this holds a {target.sort}, and cannot take a {value.sort}")
+    return f"{target.raw} = (__typeof__({target.raw})){value.code}"

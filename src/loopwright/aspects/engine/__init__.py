@@ -1,0 +1,1 @@
+"""Runs scripts, in LARA, JavaScript or Python, against the join points."""

@@ -1,0 +1,4 @@
+// Query's older name.
+
+laraImport("weaver.Query");
+var WeaverJps = Query;

@@ -1,0 +1,72 @@
+"""The text of one script, and errors that point into it."""
+
+import codecs
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+
+from loopwright.errors import InputError
+
+MAX_BYTES = 2 << 20
+_SHOWN_WIDTH = 160
+
+
+class ScriptError(InputError):
+    """A fault in a script. The message begins with the script's file and line."""
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str
+    text: str
+    """Its lines end in a line feed, whatever they end in on disk."""
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def error(self, offset: int, cause: str) -> ScriptError:
+        line = self.line_of(offset)
+        return self.error_on(line, cause, offset - self._line_starts[line - 1])
+
+    def error_on(self, line: int, cause: str, column: int | None = None) -> ScriptError:
+        shown = "".join(self.text.split("\n")[line - 1 : line]).replace("\t", " ").rstrip()
+        lines = [f"{self.name}:{line}: {cause}"]
+        if shown and len(shown) <= _SHOWN_WIDTH and shown.isprintable():
+            lines.append(f"{line:5} | {shown}")
+            if column is not None:
+                lines.append(f"      | {' ' * column}^")
+        return ScriptError("\n".join(lines))
+
+
+def read_script(path: Path) -> Script:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: a script may have up to {MAX_BYTES >> 20} MiB")
+    return Script(str(path), re.sub(r"\r\n?", "\n", _decoded(content)))
+
+
+def _decoded(content: bytes) -> str:
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return content.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    """The end of a message about a name that is not valid."""
+    spellings = {each.lower(): each for each in sorted(valid) if each != name}
+    close = get_close_matches(name.lower(), spellings, n=1, cutoff=0.65)
+    return f"; did you mean `{spellings[close[0]]}`?" if close else ""
