@@ -1,6 +1,7 @@
 """The benchmark command works, at a scale too small to time anything."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -52,7 +53,23 @@ def test_a_wrong_answer_fails_the_run(tmp_path: Path) -> None:
 
 def test_every_benchmark_compiles_cleanly() -> None:
     folder = ROOT / "benchmarks"
-    harness.execute(["gcc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-I.", *folder.rglob("*.c")], folder)
+    sources = set(folder.rglob("*.c")) - {folder / "devices/drivers/stream.c"}  # which needs a model's header
+    flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-I.", "-isystem", Path(sys.prefix, "include")]  # mpi.h
+    harness.execute(["gcc", *flags, *sources], folder)
+
+
+def test_the_cluster_benchmarks_check_the_answer(tmp_path: Path) -> None:
+    harness.execute([*COMMAND[:2], "benchmarks.clusters", "--build-only", tmp_path], ROOT)
+    command = [sys.executable, "-S", *COMMAND[1:2], "benchmarks.clusters", "--run-only", tmp_path, "--scale=0.00002"]
+    wheel = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+    right = harness.execute([*command, "--ranks=1,4"], ROOT, wheel)
+    harness.write(tmp_path, "#!/bin/sh\necho seconds 1\necho double 1\n", "product")
+    wrong = harness.execute([*command, "product", "--ranks=1"], ROOT, wheel, must_succeed=False)
+
+    assert [line.split()[0] for line in right.stdout.splitlines() if line.endswith(" MB")] == ["4", "4"]
+    assert "PROJECTION" in right.stdout
+    assert (wrong.returncode, wrong.stderr) == (1, "product on 1 ranks: wrong answer\n")
 
 
 def test_the_scaling_benchmark_builds_with_both_compilers() -> None:

@@ -22,7 +22,7 @@ BLAS = "libscipy_openblas.so"
 _SECONDS = 300
 _ROW = "{:>5}{:>9}{:>13}{:>13}{:>7}{:>12}{:>12}{:>12}{:>12}"
 _LOCAL_HYDRA = "-launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1 -genv FI_PROVIDER shm -genv UCX_TLS self,sm"
-_LOCAL_OPEN_MPI = "--oversubscribe --mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,sm,vader"
+_LOCAL_OPEN_MPI = "--oversubscribe --mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,vader"
 _LARGE, _LONG = 65536, 100_000
 """The side and the steps of the projected problems. Rank 0 holds their arrays, which are 69 and 103 GB."""
 
