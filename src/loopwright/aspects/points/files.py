@@ -16,7 +16,7 @@ from loopwright.aspects.points.written import Written, stands_for, statement_fro
 from loopwright.aspects.program.draft import Edit
 from loopwright.aspects.program.file import SourceFile
 from loopwright.aspects.program.layout import insert_in_file, is_conditional
-from loopwright.aspects.program.program import is_header
+from loopwright.aspects.program.program import Program, is_header
 from loopwright.aspects.refusal import Refusal
 from loopwright.source.tokens import tokens
 from loopwright.source.written.tree import Node
@@ -189,7 +189,7 @@ class File(Written):
     @action
     def write(self, folder: str) -> str:
         """Write it as it is now into a folder, and give the path."""
-        return str(write_file(self.source, Path(folder) / self.relative_filepath))
+        return str(write_file(self.program, Path(folder) / self.relative_filepath, self.source.woven()))
 
 
 def has_leading_include(file: SourceFile, name: str) -> bool:
@@ -213,12 +213,12 @@ def _can_declare(file: SourceFile, name: str, written: Type) -> bool:
     return written.kind == "BuiltinType" and not is_header(file.path) and not _declares(file, name)
 
 
-def write_file(file: SourceFile, path: Path) -> Path:
-    if path.resolve() in file.program.files and path.exists():
+def write_file(program: Program, path: Path, text: bytes) -> Path:
+    if path.resolve() in program.files and path.exists():
         raise Refusal(f"{path}: this is one of the files being woven, and is never overwritten")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(file.woven())
+        path.write_bytes(text)
     except OSError as error:
         raise Refusal(f"{path}: {error.strerror}") from error
     return path

@@ -28,14 +28,7 @@ def declarations_of(file: SourceFile, node: Node) -> list[Place]:
     places = file.program.declarations(node.facts.identity)
     if not places and (local := node if node.is_declaration else node.local):
         return [(file, local)]
-    if not node.facts.is_external and node.facts.kind in ("FunctionDecl", "VarDecl"):
-        places = [place for place in places if _may_see(file, place[0])]
     return sorted(places, key=lambda place: place[0] is not file)
-
-
-def _may_see(file: SourceFile, other: SourceFile) -> bool:
-    """Two files of one name, in different folders, give their statics the same identities."""
-    return other is file or other.path.name != file.path.name or file.is_fragment
 
 
 def definition_of(file: SourceFile, node: Node) -> Written | None:

@@ -163,5 +163,4 @@ class Root(JoinPoint):
     @also("writeCode")
     def write(self, folder: str) -> list[str]:
         """Write every file as it is now into a folder, and give the paths."""
-        names = self.program.names()
-        return [str(write_file(self.program.files[real], Path(folder) / name)) for real, name in names.items()]
+        return [str(write_file(self.program, Path(folder) / each.name, each.text)) for each in self.program.woven()]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from loopwright.aspects.program.draft import Shift
 from loopwright.aspects.program.file import SourceFile
+from loopwright.aspects.program.outputs import Woven, names_of, woven_files
 from loopwright.build.compiler import Compiler, find_compiler
 from loopwright.errors import InputError
 from loopwright.source.written.reading import Inclusion, Language, Reading
@@ -17,15 +17,6 @@ from loopwright.source.written.tree import Node
 
 _CXX_SUFFIXES = frozenset({".cc", ".cp", ".cxx", ".cpp", ".CPP", ".c++", ".C", ".hpp", ".hh", ".hxx", ".h++", ".H"})
 _HEADER_SUFFIXES = frozenset({".h", ".hpp", ".hh", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc"})
-
-
-class Woven(NamedTuple):
-    path: Path
-    name: Path
-    """Where it goes in the output folder. A header that was not given goes where its `#include` will look."""
-    original: bytes
-    text: bytes
-    is_given: bool
 
 
 def is_header(path: Path) -> bool:
@@ -58,7 +49,8 @@ class Program:
         self.notes: dict[str, Any] = {}
         """Whatever the layers above keep for one program."""
         self._readings: dict[SourceFile, Reading] = {}
-        self._added: dict[Path, Path] = {}
+        self.added: dict[Path, Path] = {}
+        """The names of those that scripts added."""
         self._failed: dict[SourceFile, int] = {}
         self._entities: dict[SourceFile, dict[str, list[Node]]] = {}
         paths = list(paths)
@@ -82,7 +74,7 @@ class Program:
     def add(self, path: Path, name: Path, text: bytes) -> SourceFile:
         """A new file, which need not parse yet."""
         file = self._enter(path, b"")
-        file.is_given, self._added[path.resolve()] = True, name
+        file.is_given, self.added[path.resolve()] = True, name
         self._parse([file], {})
         if text:
             file.draft.replace(file.root, text)
@@ -170,30 +162,11 @@ class Program:
 
     def woven(self) -> list[Woven]:
         """Every file with its edits, the headers that were only included too."""
-        names = self.names()
-        for real, file in self.files.items():
-            if real not in names and is_header(file.path) and file.woven() != file.original:
-                raise InputError(f"{file.path}: this header was changed, but it is included from outside the output")
-        return [
-            Woven(file.path, names[real], file.original, file.woven(), file.is_given)
-            for real, file in self.files.items()
-            if real in names
-        ]
+        return woven_files(self)
 
     def names(self) -> dict[Path, Path]:
         """Where each file goes in the output folder, by its real path."""
-        names = {real: Path(it.path.name) for real, it in self.files.items() if it.is_given and real not in self._added}
-        if len(set(names.values())) < len(names):
-            common = os.path.commonpath([real.parent for real in names])
-            names = {real: real.relative_to(common) for real in names}
-        names |= {real: name for real, name in self._added.items() if self.files[real].is_given}
-        for each in self.inclusions():
-            if each.includer not in names or each.header in names:
-                continue
-            name = Path(os.path.normpath(names[each.includer].parent / each.spelling))
-            if not name.is_absolute() and name.parts[0] != ".." and name not in names.values():
-                names[each.header] = name
-        return names
+        return names_of(self)
 
 
 def _contents(path: Path) -> bytes:

@@ -27,7 +27,9 @@ def insert_before(file: SourceFile, node: Node, code: str) -> Edit:
     span = Stretch(first.start, member.end)
     with file.editing(span):
         lead = _make_room(file, member, code, first)
-        return _before(file, span, lead + _with_cause(file, code), Layer.PRAGMA if is_pragma else Layer.STATEMENT)
+        return _before(
+            file, span, lead + _with_cause(file, code), Layer.PRAGMA if is_pragma else Layer.STATEMENT, member
+        )
 
 
 def insert_after(file: SourceFile, node: Node, code: str) -> Edit:
@@ -224,11 +226,12 @@ def _with_cause(file: SourceFile, code: str) -> str:
     return f"{lines.remark(file.program.cause)}\n{lines.indented(code, '')}"
 
 
-def _before(file: SourceFile, span: Spanned, code: str, layer: Layer) -> Edit:
+def _before(file: SourceFile, span: Spanned, code: str, layer: Layer, like: Spanned | None = None) -> Edit:
     indent = lines.indentation(file.text, span.start)
-    code = lines.indented(code, indent)
+    wanted = max(indent, lines.indentation(file.text, (like or span).start), key=len)
+    code = lines.indented(code, wanted)
     if lines.starts_line(file.text, span.start):
-        text = f"{code}\n{indent}"
+        text = f"{wanted[len(indent) :]}{code}\n{indent}"
     else:
         lead = f"\n{indent}" * code.startswith("#")
         text = f"{lead}{code}\n{indent}" if lines.needs_own_lines(code) else f"{code} "

@@ -36,7 +36,7 @@ class Tree:
         self._places = places
         self._text = text
         self._uses = Uses(file, text, uses)
-        self._oracle = ClangOracle(places.unit)
+        self._oracle = ClangOracle(places)
         self._first_tokens: dict[Node, int] = {}
         self._by_key: dict[Key, Node] = {}
         self._shapes = Shapes(text, notes_in(text, partial(places.is_live, file)), self._starts_like)

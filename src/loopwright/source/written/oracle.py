@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from loopwright.source.kinds import EXPRESSIONS, FUNCTIONS, RECORDS, TEMPLATES, Kind, TypeKind
-from loopwright.source.libclang import ClangType, Cursor, TranslationUnit
+from loopwright.source.libclang import ClangType, Cursor
+from loopwright.source.places import Places
 from loopwright.source.written.names import NODE_KINDS, STORAGE, TYPE_KINDS
 from loopwright.source.written.tree import Facts, Mention, Node
 from loopwright.source.written.types import Type
@@ -14,8 +15,8 @@ _FUNCTION_TYPES = (TypeKind.PROTOTYPE, TypeKind.NO_PROTOTYPE)
 
 
 class ClangOracle:
-    def __init__(self, unit: TranslationUnit) -> None:
-        self._unit = unit  # which keeps the cursors valid
+    def __init__(self, places: Places) -> None:
+        self._places = places  # which keeps the cursors valid
         self.cursors: dict[Node, Cursor] = {}
         self.locals: dict[int, Node] = {}
         self._types: dict[int, Type] = {}
@@ -36,9 +37,7 @@ class ClangOracle:
 
     def mentions(self, node: Node, name: str) -> list[Mention]:
         uses = ((use, use.referenced) for use, _ in self.cursors[node].descendants(_MENTIONS))
-        found = (
-            Mention(_pattern(it).identity, use.location.written()[2]) for use, it in uses if it and it.name == name
-        )
+        found = (Mention(self._identity(it), use.location.written()[2]) for use, it in uses if it and it.name == name)
         return list(dict.fromkeys(found))
 
     def facts(self, node: Node) -> Facts:
@@ -58,7 +57,7 @@ class ClangOracle:
             is_template |= scope.kind in TEMPLATES
             scope = scope.parent
         return Facts(
-            identity=_pattern(cursor).identity,
+            identity=self._identity(cursor),
             kind=NODE_KINDS[cursor.kind],
             qualified_name="::".join(reversed(names)),
             storage=STORAGE.get(cursor.storage, "none"),
@@ -70,6 +69,13 @@ class ClangOracle:
             is_system=cursor.location.in_system_header,
             type=self._converted(cursor.type),
         )
+
+    def _identity(self, cursor: Cursor) -> str:
+        """Clang tells the statics of two files apart only by the files' last names."""
+        cursor = _pattern(cursor)
+        if cursor.kind not in (Kind.FUNCTION, Kind.VARIABLE, Kind.TYPEDEF) or cursor.is_external:
+            return cursor.identity
+        return f"{cursor.identity}@{self._places.real_path(cursor.canonical.location.expansion()[0])}"
 
     def _converted(self, clang: ClangType) -> Type | None:
         if clang.kind == TypeKind.INVALID:
@@ -96,7 +102,7 @@ class ClangOracle:
             const=clang.canonical.const,
             parameters=tuple(filter(None, map(self._converted, clang.parameters))) if is_function else (),
             variadic=clang.kind == TypeKind.PROTOTYPE and clang.is_variadic,
-            identity=_pattern(clang.declaration).identity if has_declaration else "",
+            identity=self._identity(clang.declaration) if has_declaration else "",
         )
 
 

@@ -70,7 +70,7 @@ class Shapes:
             for variable in filter(attrgetter("is_declaration"), parts):
                 variable.children = []  # only the compiler's own iterator
                 variable.end = max(variable.name_span.end, variable.start) if variable.name_span else variable.end
-            return [_as(part, "init" if part.is_declaration else "range") for part in parts]
+            return [_as(part, "variable" if part.is_declaration else "range") for part in parts]
         declared = next((part for part in parts if part.is_declaration), None)
         parts = [part for part in parts if part is not declared]
         roles = ["init", "cond"][-len(parts) :]

@@ -102,7 +102,7 @@ class Node:
         self.operator = ""
         """As in C, with `x++`, `++x` and so on for those that have two forms."""
         self.role = ""
-        """In its parent: init, cond, step, body, then, else, condDecl, range, param, callee or arg."""
+        """In its parent: init, cond, step, body, then, else, condDecl, variable, range, param, callee or arg."""
         self.parent: Node | None = None
         self.naked = False
         self.macro = ""

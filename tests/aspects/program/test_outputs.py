@@ -1,0 +1,39 @@
+"""The output folder builds by itself, and with the woven headers."""
+
+from weaving import Bench
+
+MAIN = '#include <stdio.h>\n#include "{}"\nint other(void);\nint main(void) {{ printf("%d %d", f(), other()); }}\n'
+
+
+def test_a_header_outside_the_sources_folder(tmp_path):
+    sources = {
+        "src/main.c": MAIN.format("../include/f.h") + "int other(void) { return 0; }",
+        "include/f.h": "static int f(void) { return 1; }\n",
+    }
+    bench = Bench(tmp_path, sources)
+    assert bench.text() == sources["src/main.c"]
+    bench.one("call:f").definition.set_body("return 2;")
+    assert bench.run() == "2 0"
+
+
+def test_two_headers_of_one_name(tmp_path):
+    sources = {
+        "a/main.c": MAIN.format("f.h"),
+        "a/f.h": "static int f(void) { return 1; }\n",
+        "b/other.c": '#include "f.h"\nint other(void) { return f(); }\n',
+        "b/f.h": "static int f(void) { return 2; }\n",
+    }
+    bench = Bench(tmp_path, sources)
+    assert [call.definition.filepath for call in bench.select("call:f")] == [f"{tmp_path}/{it}/f.h" for it in "ab"]
+    assert bench.run() == "1 2"
+
+
+def test_two_sources_of_one_name(tmp_path):
+    sources = {
+        "a/x.c": "static int f(void) { return 1; }\n" + MAIN.format("stdlib.h"),
+        "b/x.c": "static int f(void) { return 2; }\nint other(void) { return f(); }\n",
+    }
+    bench = Bench(tmp_path, sources)
+    bench.select("function:f")[1].set_name("g")
+    assert "g()" not in bench.text("a/x.c")
+    assert bench.run() == "1 2"
