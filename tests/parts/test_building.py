@@ -78,6 +78,13 @@ def test_a_plain_librarys_constructor_runs_once(tmp_path, launcher):
     assert output_of(tmp_path, launcher) == "library\nonce\n"
 
 
+def test_a_plain_librarys_constructor_may_end_the_program(tmp_path):
+    write(tmp_path, hello=HELLO, loud="#include <stdlib.h>\n" + LOUD.replace("fflush(stdout)", "exit(0)"))
+    harness.execute(["gcc", "-shared", "-fPIC", "loud.c", "-o", "libpart.so"], tmp_path)
+    cc(tmp_path, "-O2", "hello.c", *LOCAL_LIBRARY)
+    assert output_of(tmp_path) == "library\n"
+
+
 def test_our_library_makes_a_job_only_if_the_program_starts_with_it(tmp_path):
     opener = '#include <dlfcn.h>\n#include <stdio.h>\nint main(void) { return !dlopen("./libpart.so", RTLD_NOW); }\n'
     write(tmp_path, scale=SCALE, caller=CALLER, opener=opener)

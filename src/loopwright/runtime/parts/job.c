@@ -2,6 +2,7 @@
 
 static struct {
     int is_decided;
+    long expected;        /* the process for which workers wait already, before it has joined them */
     long leader;          /* the process that is rank 0 of a job, and not one of its children */
     char **first_environment; /* what `main` gets as its third argument */
 } membership;
@@ -130,6 +131,7 @@ RARE static _Noreturn void work(void) {
 /* ---- Rank 0 ---- */
 
 PUBLIC void lw_leave_job(int status) {
+    if (!membership.is_decided && membership.expected == syscall(SYS_getpid)) lw_join_job();
     if (LOAD(membership.leader) != syscall(SYS_getpid)) return;
     KEEP_ERRNO;
     if (LOAD(transport.user) == thread_id()) { /* a signal's handler, in the middle of a kernel */
@@ -206,5 +208,8 @@ PUBLIC void lw_join_early(int count, char **arguments, char **environment) {
     if (!environ) environ = environment;
     launcher found = find_launcher();
     if (found.rank) lw_join_job();
-    else if (found.size != 1 && !uses_mpi_itself()) get_watched(0); /* before a library starts threads */
+    if (found.rank || found.size == 1 || uses_mpi_itself()) return;
+    get_watched(0); /* before a library starts threads */
+    membership.expected = getpid();
+    on_exit(leave_at_exit, NULL); /* a library's constructor may end the program */
 }
