@@ -68,7 +68,7 @@ def _optimised(loop: s.Loop, number: int, region: Region, function: s.Function) 
     if steps and choices.variant:
         steps += (f"variant {choices.variant} is chosen: {VARIANTS[choices.variant]}",)
     if steps or choices.device == "always":
-        steps = (*_on_device(region.plan, is_mine), *steps)
+        steps = (*_among_parts(region.plan, is_mine), *_on_device(region.plan, is_mine), *steps)
     algorithms = algorithms_of(region.plan, filter(is_mine, gains.concepts))
     misses = (NearMiss(each.concept.name, each.difference) for each in gains.misses if is_mine(each.statement))
     similar = tuple(dict.fromkeys(misses))
@@ -89,6 +89,18 @@ def _optimised(loop: s.Loop, number: int, region: Region, function: s.Function) 
         choices=choices,
         switches=switches_of(choices, {each.switch for each in own if each.switch}),
     )
+
+
+def _among_parts(plan: Plan, is_mine: Callable[[Statement], bool]) -> Iterator[str]:
+    parts = "ranks" if plan.partition and plan.partition.has_ranks else "several devices"
+    if plan.stays_whole:
+        yield f"is never shared: {plan.stays_whole}"
+    own = (
+        (each.step for each in plan.partition.gains.steps if any(map(is_mine, each.statements)))
+        if plan.partition
+        else ()
+    )
+    yield from (f"among {parts}, {step}" for step in dict.fromkeys(own))
 
 
 def _on_device(plan: Plan, is_mine: Callable[[Statement], bool]) -> Iterator[str]:

@@ -132,16 +132,16 @@ def _attempt(
 def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: bool) -> Plan:
     """Settles for a simpler schedule if the best takes too long, unless the region can be cut instead."""
     refuse_uncounted(kernel)
-    if not options.device:  # On the host, it would fetch what a device holds.
+    if options.target == "cpu":  # On the host, it would fetch what a device or another rank holds.
         refuse_plain_moves(kernel)
-    from loopwright.optimiser.offloads import with_offload
+    from loopwright.optimiser.offloads import with_other_paths
     from loopwright.optimiser.references import references_in_force
     from loopwright.plan.planner import plan
 
     references = references_in_force(replace(options, fp=choices.fp)) if choices.library else ()
     for ambitious, seconds in ATTEMPTS[: 1 if is_divisible else None]:
         if made := within(seconds, partial(plan, kernel, choices.fp != "strict", ambitious, references, choices)):
-            return made if not options.device else with_offload(made, kernel, references)
+            return made if options.target == "cpu" else with_other_paths(made, kernel, references, options)
     raise Declined("too-complex", None, "its bounds and subscripts are too intricate to analyse in reasonable time")
 
 

@@ -1,4 +1,4 @@
-"""Adds a plan for the device to a region's plan for the CPU, or else the reason why it has none."""
+"""Adds plans for a device and for several parts to a region's plan for the CPU, or else the reasons why it has none."""
 
 from __future__ import annotations
 
@@ -12,31 +12,56 @@ from loopwright.ir.refusal import Declined
 from loopwright.ir.speculation import EXITS
 from loopwright.ir.tree import Routine, arrays, walk, writes
 from loopwright.optimiser.isolation import within
+from loopwright.options import Options
 from loopwright.plan.device.costs import blocked_work
 from loopwright.plan.device.offload import Offload
 from loopwright.plan.device.planner import offload
+from loopwright.plan.parts.partition import Partition
+from loopwright.plan.parts.planner import partition
 from loopwright.plan.planner import Plan
 
 SECONDS = 5.0
 
 
-def with_offload(plan: Plan, kernel: Kernel, references: Sequence[Reference]) -> Plan:
+def with_other_paths(plan: Plan, kernel: Kernel, references: Sequence[Reference], options: Options) -> Plan:
+    used = {each.symbol for each in plan.arguments}
+    if options.device:
+        try:
+            made = _offload(plan, kernel, references)
+            plan = replace(plan, offload=replace(made, cost=made.cost._replace(blocked_work=blocked_work(plan.gains))))
+            used |= made.symbols
+        except Declined as why:
+            plan = replace(plan, stays_on_cpu=why.reason)
     try:
-        made = _offload(plan, kernel, references)
+        parts = _partition(plan, kernel, references, has_ranks=options.target == "mpi")
+        cost = parts.cost._replace(blocked_when_whole=blocked_work(plan.gains))
+        plan = replace(plan, partition=replace(parts, cost=cost))
+        used |= parts.symbols.union(*(each.symbols for each in cost))
     except Declined as why:
-        return replace(plan, stays_on_cpu=why.reason)
-    made = replace(made, cost=made.cost._replace(blocked_work=blocked_work(plan.gains)))
-    arguments = (each for each in kernel.arguments if each in plan.arguments or each.symbol in made.symbols)
-    return replace(plan, arguments=tuple(arguments), offload=made)
+        plan = replace(plan, stays_whole=why.reason)
+    return replace(plan, arguments=tuple(each for each in kernel.arguments if each.symbol in used))
+
+
+def _partition(plan: Plan, kernel: Kernel, references: Sequence[Reference], has_ranks: bool) -> Partition:
+    if not (has_ranks or plan.offload):
+        raise Declined("whole", None, "")
+    _require_freedom(plan, references)
+    if (made := within(2 * SECONDS, partial(partition, kernel, plan.choices, has_ranks, bool(plan.offload)))) is None:
+        raise Declined("whole", None, "its plan for several parts takes too long to make")
+    return made
+
+
+def _require_freedom(plan: Plan, references: Sequence[Reference]) -> None:
+    if not plan.choices.threads:
+        raise Declined("device", None, "threads are switched off for it")
+    if {each.name for each in walk(plan.body) if isinstance(each, Routine)} & {each.routine for each in references}:
+        raise Declined("device", None, "your concept's implementation runs on the CPU")
 
 
 def _offload(plan: Plan, kernel: Kernel, references: Sequence[Reference]) -> Offload:
     if plan.choices.device == "never":
         raise Declined("device", None, "the device is switched off for it")
-    if not plan.choices.threads:
-        raise Declined("device", None, "threads are switched off for it")
-    if {each.name for each in walk(plan.body) if isinstance(each, Routine)} & {each.routine for each in references}:
-        raise Declined("device", None, "your concept's implementation runs on the CPU")
+    _require_freedom(plan, references)
     if (made := within(SECONDS, partial(offload, kernel, plan.choices))) is None:
         raise Declined("device", None, "its plan for the device takes too long to make")
     if made.speculates and EXITS not in arrays(writes(plan.body)):

@@ -76,7 +76,7 @@ def with_replacements(
     launched = "\n".join(dict.fromkeys(each.device_code for each in replacements if each.device_code))
     has_routines = any(each.calls_device_routines for each in replacements)
     plain = replace(plain, device_code=launched and runtime.device_code(launched), calls_device_routines=has_routines)
-    header = HEADER + (header_for(options.device, bool(launched), has_routines) if options.device else "")
+    header = HEADER if options.target == "cpu" else HEADER + header_for(options.backend, bool(launched), has_routines)
     kernels = "\n".join([header, *dict.fromkeys(each.kernel for each in replacements)])
     kernels = with_implementations(kernels, references_in_force(options))
     headers = {file.resolve(): texts[file] for file in texts}
@@ -92,13 +92,13 @@ def _wrap(region: Replacement, is_innermost: bool) -> Wrap:
 
 def _keeps_data_on_device(options: Options) -> bool:
     """A checking build compares the program's memory after every kernel."""
-    return options.device is not None and not options.check
+    return options.target != "cpu" and not options.check
 
 
 def _fingerprint(plan: Plan, options: Options) -> str:
     """A digest of a kernel's code. Files, lines and functions are named only in its strings and comments."""
     plain = replace(options, check=False, target="cpu")
-    source = kernel_source(replace(plan, linkages=(), offload=None), Identity(_UNNAMED, "", ()), plain)
+    source = kernel_source(replace(plan, linkages=(), offload=None, partition=None), Identity(_UNNAMED, "", ()), plain)
     return hashlib.sha256(_PROSE.sub("", source).encode()).hexdigest()[:16]
 
 
@@ -127,10 +127,11 @@ def _replacement(
         span,
         source.replace(_UNNAMED, name),
         caller,
-        region.plan.choices.fp == "strict" or bool(region.plan.offload and region.plan.offload.forbids_fusing),
+        region.plan.choices.fp == "strict"
+        or any(each and each.forbids_fusing for each in (region.plan.offload, region.plan.partition)),
         region.plan.borrowed,
         launched.replace(_UNNAMED, name),
-        bool(region.plan.offload and calls_routines(region.plan.offload)),
+        any(map(calls_routines, region.plan.offloads)),
     )
 
 

@@ -63,7 +63,7 @@ class Entry:
         scheduler = Scheduler(domains, names, may_regroup=False, ambitious=False, choices=self._choices)
         schedule = scheduler.schedule(Nest(tuple(units), tuple(found)))
         lowering = Lowering(self._kernel, domains, names, self._choices.fp != "strict")
-        block, buffers = lowering.lowered(schedule, units, found, guard)
+        block, buffers = lowering.lowered(schedule, units, found, guard.offsets_of)
         if buffers:
             raise Declined("unknown-footprint", None, "finding which elements it touches would need memory of its own")
         return narrowed(block, names)

@@ -58,6 +58,9 @@ class Guard:
     def always_inspects(self) -> bool:
         return bool(self.inspector and not self.widest)
 
+    def offsets_of(self, array: Array) -> Expr:
+        return next(each.offsets for each in self.footprints if each.array == array)
+
 
 def guard_of(
     kernel: Kernel, body: Block, cells: list[Derivation], domains: Domains, names: Names, is_complete: bool = False

@@ -9,14 +9,14 @@ from loopwright.ir.context import Context
 from loopwright.ir.expr import ONE, Access, Array, Expr, Poly, Symbol
 from loopwright.ir.names import Names
 from loopwright.ir.statement import Use, statements
-from loopwright.ir.tree import Block
+from loopwright.ir.tree import Assign, Block
 from loopwright.ir.types import LONG, POINTER
 from loopwright.plan.ranges import between, hull, is_predictable, range_of, widest_range
 from loopwright.plan.tested import tested_ends
 from loopwright.polyhedra.dependences import can_see_write
 from loopwright.polyhedra.domains import Domains
 from loopwright.transforms.flattening import as_scans
-from loopwright.transforms.inspector import inspector
+from loopwright.transforms.inspector import inspector, widening
 
 
 class Inspection:
@@ -64,12 +64,13 @@ class Inspection:
         return self.seen[Poly.of(2 * slot),], self.seen[Poly.of(2 * slot + 1),]
 
     def inspector(self) -> Block:
-        def probes(access: Access, context: Context) -> list[tuple[Poly, Access, Access]]:
+        def probes(access: Access, context: Context) -> list[Assign]:
             return [
-                (poly, *self._ends(slot))
+                probe
                 for slot, wanted in enumerate(self._slots)
                 for place, poly in wanted
                 if place == access and not is_predictable(poly, context)
+                for probe in widening(poly, *self._ends(slot))
             ]
 
         if not self._slots:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -23,7 +23,6 @@ from loopwright.ir.tree import (
     transformed,
 )
 from loopwright.ir.types import LONG
-from loopwright.plan.guard import Guard
 from loopwright.polyhedra.dependences import Dependence
 from loopwright.polyhedra.domains import Domains
 from loopwright.polyhedra.generation import generate
@@ -72,12 +71,17 @@ class Lowering:
         """What the buffers' lengths are made of, to be defined once the guard has passed."""
 
     def lowered(
-        self, schedule: Schedule, units: Sequence[Statement], found: Sequence[Dependence], guard: Guard
+        self,
+        schedule: Schedule,
+        units: Sequence[Statement],
+        found: Sequence[Dependence],
+        offsets_of: Callable[[Array], Expr],
     ) -> tuple[Block, tuple[Buffer, ...]]:
+        """`offsets_of` gives a range that holds all that the loops touch of an array."""
         stored = give_storage(schedule, self._domains)
         stored = replace(stored, nodes={unit: with_interior(node, unit.context) for unit, node in stored.nodes.items()})
         block = generated(schedule, stored, units, found, self._kernel, self._domains, self._names)
-        threader = Threader(self._names, cache(lambda array: self._extent(array, guard)))
+        threader = Threader(self._names, cache(lambda array: self._extent(array, offsets_of(array))))
 
         def carried_out(node: Node) -> Block:
             if not isinstance(node, Loop):
@@ -89,8 +93,7 @@ class Lowering:
             block = with_vector_maths(block)
         return block, (*stored.buffers, *threader.buffers)
 
-    def _extent(self, array: Array, guard: Guard) -> Extent:
-        offsets = next(each.offsets for each in guard.footprints if each.array == array)
+    def _extent(self, array: Array, offsets: Expr) -> Extent:
         whole = self._size(f"{array.label}_range", offsets)
         low, high = (self._size(f"{array.label}_{end}", Op(end, (whole,), LONG)) for end in ("low", "high"))
         length = self._size(

@@ -40,6 +40,7 @@ from loopwright.plan.normal_form import (
 )
 from loopwright.plan.obstacles import no_gain
 from loopwright.plan.pairing import with_paired_products
+from loopwright.plan.parts.partition import Partition
 from loopwright.plan.scheduler import Scheduler
 from loopwright.plan.speculation import refuse_other_exits, with_pivoting
 from loopwright.plan.user_routines import schedule_with
@@ -79,6 +80,14 @@ class Plan:
     offload: Offload | None = None
     stays_on_cpu: str = ""
     """Why it has no plan for the device, if one was wanted."""
+    partition: Partition | None = None
+    stays_whole: str = ""
+    """Why it has no plan for several parts, if one was wanted."""
+
+    @property
+    def offloads(self) -> list[Offload]:
+        """All that has device code."""
+        return [*filter(None, [self.offload]), *(self.partition.offloads if self.partition else ())]
 
     @property
     def worthwhile(self) -> float:
@@ -187,7 +196,7 @@ class _Planner:
         gains.note_copies(units)
         guard = allowing_in_place(entry.guard(body), nest, gains)
         require_as_parallel(kernel.claims, nest, gains, guard.always_inspects)
-        loops_made, buffers = self._lowering.lowered(schedule, units, found, guard)
+        loops_made, buffers = self._lowering.lowered(schedule, units, found, guard.offsets_of)
         made = Plan(
             (),
             entry.steps,

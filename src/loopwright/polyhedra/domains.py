@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 
 import islpy as isl
@@ -37,10 +38,26 @@ class Domains:
                     space.known = space.known.intersect(
                         isl.Set.from_basic_set(isl.BasicSet.from_constraint(constraint))
                     )
-        space.known = space.known.coalesce().remove_redundancies()
+        self._know(space.known.coalesce().remove_redundancies())
+        return self._as_test(space.known, isl.Set.universe(space.known.get_space()))
+
+    def assume(self, test: Expr) -> None:
+        """From now on, takes an affine test on parameters to hold."""
+        self._know(self.space.known.intersect(self.space.domain(Context(tests=(test,))).params()))
+
+    def _know(self, facts: isl.Set) -> None:
+        self.space.known = facts
         self._extremes.clear()
         self._conditions.clear()
-        return self._as_test(space.known, isl.Set.universe(space.known.get_space()))
+
+    @contextmanager
+    def supposing(self) -> Iterator[None]:
+        """What is assumed inside is forgotten afterwards."""
+        known = self.space.known
+        try:
+            yield
+        finally:
+            self._know(known)
 
     def runs(self, context: Context) -> Expr:
         """The test, on parameters, that `context` has an iteration."""

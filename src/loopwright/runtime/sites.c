@@ -16,6 +16,7 @@ RARE static void start_child(void) {
     for (record *kernel = process.first_record; kernel; kernel = kernel->next) {
         memset(&kernel->ran, 0, sizeof kernel->ran);
         memset(&kernel->offloaded, 0, sizeof kernel->offloaded);
+        memset(&kernel->shared, 0, sizeof kernel->shared);
         memset(&kernel->check, 0, sizeof kernel->check);
         for (refusal *refused = kernel->refusals; refused; refused = refused->next) refused->calls = 0;
     }

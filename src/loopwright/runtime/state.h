@@ -25,6 +25,7 @@
 
 #include "device.h"
 #include "job.h"
+#include "parts.h"
 
 #define PUBLIC __attribute__((weak, visibility("default")))
 #define RARE __attribute__((cold, noinline)) /* also keeps the run-time quick to compile */
@@ -69,7 +70,7 @@ typedef struct {
     const char *site, *path, *device;
     long calls, nanoseconds, library_calls, launches, bytes_to_device, bytes_from_device, uploads, downloads;
     long device_memory; /* the most that all arrays took on one device while it ran */
-    long devices, bytes_exchanged; /* where parts shared it: how many, and what passed between them */
+    long devices, steps, bytes_exchanged; /* where parts shared it: how many, how often, and what passed between them */
     long kernel_nanoseconds, copy_nanoseconds, startup_nanoseconds;
 } tally;
 
@@ -80,7 +81,9 @@ typedef struct record {
     int checking, variant;
     refusal *refusals;
     struct { long calls, nanoseconds, library_calls, threads; } ran; /* on the CPU */
-    tally offloaded;
+    tally offloaded, shared;
+    struct record *steps; /* has what devices did for `shared`, and no rows of its own */
+    int is_step;
     const char *declined; /* why the device last left it to the CPU */
     struct {
         long calls, attempts, original_nanoseconds, optimized_nanoseconds;
@@ -91,7 +94,8 @@ typedef struct record {
 } record;
 
 /* A thread may hold memory for each at once. */
-typedef enum { FOR_KERNEL, FOR_PRODUCT, FOR_COPIES, FOR_TABLES, FOR_VECTORS, FOR_INSPECTIONS, PURPOSES } purpose;
+typedef enum { FOR_KERNEL, FOR_PRODUCT, FOR_COPIES, FOR_TABLES, FOR_VECTORS, FOR_INSPECTIONS, FOR_SHARE, FOR_PACKETS,
+               PURPOSES } purpose;
 typedef enum { UNTRIED, READY, MISSING, NO_ROOM } binding;
 
 static struct {

@@ -13,7 +13,7 @@ typedef struct {
     int team, seated, granted;
     record *record;
     unsigned long float_state, raised;
-} __attribute__((aligned(64))) assignment; /* one cache line for the workers to fetch */
+} __attribute__((aligned(64))) team_order; /* one cache line for the workers to fetch */
 
 static struct { long threads; } __attribute__((aligned(64))) sharing_loops; /* in loops that were cut up for teams */
 
@@ -38,7 +38,7 @@ static void run_job(team_job *job, const void *argument, int member, int members
 
 /* A worker takes on its leader's rounding and flushing modes, and hands back the exception flags that it raises. */
 static void run_member(void *argument) {
-    assignment *given = argument;
+    team_order *given = argument;
     int member = openmp.thread_num(), members = (int)lw_min(openmp.num_threads(), given->team);
     if (member >= members) return;
     KEEP_ERRNO;
@@ -60,7 +60,7 @@ static void run_member(void *argument) {
 static void lead(team_job *job, const void *argument, int team, int members) {
     if (self.seat.held && !can_allocate(1024)) team = 1; /* for BLAS's variables in a worker that is new to it */
     while (self.seat.held && team > 1 && !take_seats(team - 1)) team /= 2;
-    assignment given = {job, argument, team, self.seat.held, 0, self.record, float_state(), 0};
+    team_order given = {job, argument, team, self.seat.held, 0, self.record, float_state(), 0};
     openmp.parallel(run_member, &given, (unsigned)members, 0);
     if (given.record) raise_to(&given.record->ran.threads, given.granted);
     if (given.raised) set_float_state(float_state() | given.raised);

@@ -100,14 +100,25 @@ RARE static void put_heading(text *out, const record *kernel, const char *path, 
     put_words(out, "algorithms", is_original ? "" : kernel->algorithms);
 }
 
-RARE static void put_device_row(text *out, const record *kernel) {
-    const tally *done = &kernel->offloaded;
+/* Among ranks, the bytes are those that crossed the network. Among devices, they are the devices' own copies. */
+RARE static tally tally_of_parts(const record *kernel) {
+    const tally *own = &kernel->shared;
+    tally all = kernel->steps ? kernel->steps->offloaded : (tally){0};
+    if (!strcmp(own->path, "mpi")) all.bytes_to_device = own->bytes_to_device, all.bytes_from_device = own->bytes_from_device;
+    all.path = own->path, all.calls = own->calls, all.nanoseconds = own->nanoseconds;
+    all.devices = own->devices, all.steps = own->steps, all.bytes_exchanged = own->bytes_exchanged;
+    all.library_calls += LOAD(kernel->ran.calls) ? 0 : kernel->ran.library_calls;
+    if (!all.device) all.device = "";
+    return all;
+}
+
+RARE static void put_device_row(text *out, const record *kernel, const tally *done) {
     put_heading(out, kernel, done->path, NULL, 0);
     put(out, ", \"calls\": %ld", LOAD(done->calls));
     put_real(out, "seconds", seconds_from(done->nanoseconds), 9);
     put(out, ", \"devices\": %ld, \"bytes_to_device\": %ld, \"bytes_from_device\": %ld", lw_max(done->devices, 1),
         done->bytes_to_device, done->bytes_from_device);
-    if (done->bytes_exchanged) put(out, ", \"bytes_exchanged\": %ld", done->bytes_exchanged);
+    if (done->steps) put(out, ", \"steps\": %ld, \"bytes_exchanged\": %ld", done->steps, done->bytes_exchanged);
     put(out, ", \"library_calls\": %ld, \"threads\": 1, \"launches\": %ld", done->library_calls, done->launches);
     put(out, ", \"uploads\": %ld, \"downloads\": %ld", done->uploads, done->downloads);
     put(out, ", \"device_memory\": %ld", done->device_memory);
@@ -115,9 +126,11 @@ RARE static void put_device_row(text *out, const record *kernel) {
     put_real(out, "kernel_seconds", seconds_from(done->kernel_nanoseconds), 9);
     put_real(out, "copy_seconds", seconds_from(done->copy_nanoseconds), 9);
     put_real(out, "startup_seconds", seconds_from(done->startup_nanoseconds), 9);
-    if (kernel->checking) put_check(out, kernel);
+    if (kernel->checking && (done->steps || !LOAD(kernel->shared.calls))) put_check(out, kernel);
     put(out, "}\n");
 }
+
+static int has_left_processor(const record *kernel) { return LOAD(kernel->offloaded.calls) || LOAD(kernel->shared.calls); }
 
 /* The row of the kernel on the CPU, or of its original loops if `refused`. Those are counted but not timed. */
 RARE static void put_row(text *out, const record *kernel, const refusal *refused) {
@@ -129,13 +142,15 @@ RARE static void put_row(text *out, const record *kernel, const refusal *refused
     put(out, ", \"library_calls\": %ld, \"threads\": %ld", refused ? 0 : LOAD(kernel->ran.library_calls),
         refused ? 1 : lw_max(LOAD(kernel->ran.threads), 1));
     if (!refused) put(out, ", \"variant\": %d", process.variant < 0 ? kernel->variant : process.variant);
-    if (kernel->checking && !refused && !LOAD(kernel->offloaded.calls)) put_check(out, kernel);
+    if (kernel->checking && !refused && !has_left_processor(kernel)) put_check(out, kernel);
     put(out, "}\n");
 }
 
 RARE static void put_rows(text *out) {
     for (const record *kernel = process.first_record; kernel; kernel = kernel->next) {
-        if (LOAD(kernel->offloaded.calls)) put_device_row(out, kernel);
+        if (kernel->is_step) continue;
+        if (LOAD(kernel->shared.calls)) put_device_row(out, kernel, (tally[]){tally_of_parts(kernel)});
+        if (LOAD(kernel->offloaded.calls)) put_device_row(out, kernel, &kernel->offloaded);
         if (LOAD(kernel->ran.calls)) put_row(out, kernel, NULL);
         for (const refusal *refused = kernel->refusals; refused; refused = refused->next)
             if (LOAD(refused->calls)) put_row(out, kernel, refused);
@@ -172,7 +187,7 @@ RARE static void say_verdict(const record *kernel) {
     const finding *worst = &kernel->check.worst;
     char line[512];
     text out = {line, 0, sizeof line};
-    if (!LOAD(kernel->ran.calls) && !LOAD(kernel->offloaded.calls)) {
+    if (!LOAD(kernel->ran.calls) && !has_left_processor(kernel)) {
         for (const refusal *refused = kernel->refusals; refused && !out.length; refused = refused->next)
             if (LOAD(refused->calls)) put(&out, "ran as the original loops (%s)", refused->reason);
     } else if (worst->verdict == UNCHECKED) {

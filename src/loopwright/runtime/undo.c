@@ -1,7 +1,7 @@
 /* Lets a kernel that ran past an early exit take back what it wrote, so that the original loops can find the exit. */
 
 /* Copies the written spans to `copy`, or back. Returns their size, which is all that it does if `copy` is null. */
-static long exchange(const lw_span *spans, int count, char *copy, int back) {
+static long copy_written(const lw_span *spans, int count, char *copy, int back) {
     long done = 0;
     for (const lw_span *span = spans; span < spans + count; span++)
         for (long n = 0; span->written && n < (span->rows ? row_count(span) : 1); n++) {
@@ -19,15 +19,15 @@ static long exchange(const lw_span *spans, int count, char *copy, int back) {
 }
 
 PUBLIC long lw_saved_size(const lw_span *spans, int count) {
-    long bytes = exchange(spans, count, NULL, 0);
+    long bytes = copy_written(spans, count, NULL, 0);
     return bytes < 0 ? LW_HIGHEST : bytes;
 }
 
-PUBLIC void lw_save(const lw_span *spans, int count, char *copy) { exchange(spans, count, copy, 0); }
+PUBLIC void lw_save(const lw_span *spans, int count, char *copy) { copy_written(spans, count, copy, 0); }
 
 PUBLIC int lw_give_way(lw_call *call, const lw_span *spans, int count, char *copy, const char *reason) {
     KEEP_ERRNO;
-    exchange(spans, count, copy, 1);
+    copy_written(spans, count, copy, 1);
     cancel_call(call);
     return lw_refuse(call->site, reason);
 }

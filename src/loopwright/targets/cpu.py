@@ -17,6 +17,7 @@ from loopwright.targets.entry import GuardText, parameter_lines, reservations, s
 from loopwright.targets.expressions import Expressions, string
 from loopwright.targets.growth import grower_name, grower_parameter, grown_elements
 from loopwright.targets.offload import offload_source, request_for
+from loopwright.targets.parts import offer_head, parts_source, step_offloads
 from loopwright.targets.statements import Functions, braced, declared, listed, stack_bytes
 from loopwright.transforms.storage import THREADS
 
@@ -60,7 +61,7 @@ def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
         *listed(f"static lw_site {name}_site = {{", site, "};"),
         "",
         *(request_for(plan.choices.devices, name) if plan.offload else ()),
-        *(offload_source(plan.offload, name, plan.arguments, options.backend) if plan.offload else ()),
+        *_other_paths(plan, name, site, options),
         *functions.lines,
         *listed(f"LW_ENTRY int {name}(", signature or ["void"], ")"),
         *braced("", entry),
@@ -70,11 +71,23 @@ def kernel_source(plan: Plan, identity: Identity, options: Options) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _other_paths(plan: Plan, name: str, site: list[str], options: Options) -> Iterator[str]:
+    if plan.offload:
+        if plan.offload.insists:
+            yield f"__attribute__((constructor)) static void {name}_on_load(void) {{ lw_insist(); }}"
+        yield from offload_source(plan.offload, name, f"{name}_site", plan.arguments, options.backend)
+    if plan.partition:
+        yield from listed(f"static lw_site {name}_steps = {{", site[:3], "};") if options.device else ()
+        yield from parts_source(plan.partition, name, plan.arguments, options)
+
+
 def device_code(plan: Plan, identity: Identity) -> str:
     """What the kernel launches."""
     if plan.offload is None:
         return ""
-    return device_source(plan.offload, identity.symbol, _comment(plan, identity))
+    steps = step_offloads(plan.partition, identity.symbol) if plan.partition else ()
+    offloads = [(plan.offload, identity.symbol), *steps]
+    return "\n".join(device_source(offload, name, _comment(plan, identity)) for offload, name in offloads)
 
 
 def _comment(plan: Plan, identity: Identity) -> str:
@@ -82,17 +95,17 @@ def _comment(plan: Plan, identity: Identity) -> str:
 
 
 def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, options: Options) -> Iterator[str]:
-    guard, site, on_device = plan.guard, f"&{name}_site", options.device is not None
+    guard, site, may_be_held = plan.guard, f"&{name}_site", options.target != "cpu"
     tests = GuardText(guard, text, lambda reason: f"lw_refuse({site}, {reason})", "lw_work")
-    # However little the work, the original loops would need all that a hold keeps on the device.
-    work = "lw_held ? __builtin_inf() : lw_work" if on_device else "lw_work"
-    refused = f"{f'({work})' if on_device else work} < {name}_gate || !lw_enter({site}, {work})"
-    if on_device and _walks_tables(plan):
+    # However little the work, the original loops would need all that a hold keeps elsewhere.
+    work = "lw_held ? __builtin_inf() : lw_work" if may_be_held else "lw_work"
+    refused = f"{f'({work})' if may_be_held else work} < {name}_gate || !lw_enter({site}, {work})"
+    if may_be_held and _walks_tables(plan):
         yield from ["if (lw_held)", "    lw_restore(lw_pause(0));"]
     if guard.rooms:
         yield from ["int lw_has_asked = 0;", "lw_fetch:;"]
         refused = f"!lw_has_asked && ({refused})"
-    yield from parameter_lines(plan.steps, text, in_holds=on_device)
+    yield from parameter_lines(plan.steps, text, in_holds=may_be_held)
     yield f"double lw_work = {text(plan.work)};"
     yield f"if ({refused})"
     yield "    return 0;"
@@ -100,8 +113,8 @@ def _entry(plan: Plan, name: str, functions: Functions, text: Expressions, optio
     for n, linkage in enumerate(plan.linkages):
         found = f"lw_is_our_code({name}_symbol{n})" if linkage.is_loaded else f"&{name}_symbol{n}"
         yield from tests.refusing(f"{'!' * linkage.is_defined}{found}", linkage.otherwise)
-    if on_device:
-        yield from _offloading(plan, name, options.backend, text)
+    if may_be_held:
+        yield from _elsewhere(plan, name, options, text)
     yield from tests.checks()
     if guard.rooms:
         yield from _rooms(guard.rooms, site, text)
@@ -149,6 +162,24 @@ def _rooms(rooms: tuple[Room, ...], site: str, text: Expressions) -> Iterator[st
     yield from braced(f"if ({is_short})", [*lines, "goto lw_fetch;"])
 
 
+def _elsewhere(plan: Plan, name: str, options: Options, text: Expressions) -> Iterator[str]:
+    """On several parts; on one device; or in pieces, where that has too little memory."""
+
+    def on_parts(streams: bool) -> Iterator[str]:
+        given = [*(text(each.symbol) for each in plan.arguments), str(int(streams))]
+        yield from listed(f"{'int ' * (not streams)}lw_shared = {name}_parts(", given, ");")
+        yield from ["if (lw_shared != LW_DECLINED)", "    return lw_shared;"]
+
+    if plan.partition:
+        yield from on_parts(streams=False)
+    else:
+        yield f"lw_stay_whole(&(lw_parts_offer){{{offer_head(name, options)}}}, {string(plan.stays_whole)});"
+    if options.device:
+        yield from _offloading(plan, name, options.device, text)
+    if plan.partition and options.target != "mpi":
+        yield from on_parts(streams=True)
+
+
 def _offloading(plan: Plan, name: str, target: Target, text: Expressions) -> Iterator[str]:
     if plan.offload is None:
         offer = f"&(lw_offer){{&{name}_site, LW_{target.upper()}}}"
@@ -163,6 +194,6 @@ def _offloading(plan: Plan, name: str, target: Target, text: Expressions) -> Ite
 
 def _walks_tables(plan: Plan) -> bool:
     """Whether the entry point reads memory that is not one of its parameters, before it has any spans."""
-    guards = [plan.guard, *([plan.offload.guard] if plan.offload else [])]
+    guards = [each.guard for each in (plan, plan.offload, plan.partition) if each]
     has_rows = any(each.rows for guard in guards for each in guard.footprints)
     return has_rows or any(is_common_length(each.source) for each in plan.steps)

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
 from loopwright.ir.build import TRUE, negation
+from loopwright.ir.expr import Symbol
 from loopwright.ir.kernel import Cell
-from loopwright.ir.tree import Let
+from loopwright.ir.tree import Let, free_symbols
 from loopwright.ir.types import Type
 from loopwright.plan.entry import Step
 from loopwright.plan.footprints import Footprint, Rows
 from loopwright.plan.guard import Guard
 from loopwright.targets.expressions import Expressions, string
 from loopwright.targets.statements import Functions, braced, declared, listed
-from loopwright.transforms.storage import Buffer
+from loopwright.transforms.storage import THREADS, Buffer
 
 
 class GuardText:
@@ -75,6 +76,16 @@ class GuardText:
         yield f"void *{self._text(guard.seen.base)} = {guard.seen.name};"
         yield from functions.call("inspector", guard.inspector, self._text)
 
+    def inspection_unless_recalled(self, recall: str, functions: Functions) -> Iterator[str]:
+        """`recall` is a function like `lw_recall`."""
+        guard = self._guard
+        given = sorted(free_symbols(guard.inspector) - {guard.seen.base, THREADS}, key=str)
+        key = [part for each in given for part in _as_longs(each, self._text)]
+        yield from self.nothing_seen()
+        yield from listed("long lw_key[] = {", key, "};")
+        recalled = f"{recall}(&lw_offered, lw_key, {len(key)}, {guard.seen.name}, {2 * guard.ranges_seen})"
+        yield from braced(f"if (!{recalled})", self.inspection(functions))
+
     def inspection_if_needed(self, functions: Functions) -> Iterator[str]:
         """The inspector runs only if the widest ranges overlap."""
         guard, seen = self._guard, self._guard.seen.name
@@ -104,6 +115,13 @@ def reservations(buffers: Sequence[Buffer], text: Expressions) -> Iterator[str]:
 
 def buffer_size(buffer: Buffer, text: Expressions) -> str:
     return reduce(lambda total, length: f"lw_times({total}, {length})", map(text, buffer.lengths))
+
+
+def _as_longs(symbol: Symbol, text: Expressions) -> list[str]:
+    if not symbol.type.floating:
+        return [f"(long){text(symbol)}"]
+    parts = ("__real__ ", "__imag__ ") if symbol.type.kind == "complex" else ("",)
+    return [f"lw_bits_of({part}{text(symbol)})" for part in parts]
 
 
 def _overlap(pair: tuple[int, int]) -> str:

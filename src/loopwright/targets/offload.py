@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from loopwright.ir.expr import Access, Array, Op, Symbol
+from loopwright.ir.expr import Access, Array, Op
 from loopwright.ir.kernel import Argument
 from loopwright.ir.speculation import HAS_LEFT
 from loopwright.ir.tasks import Launch, OnHost, Replay, Transfer
@@ -24,7 +24,7 @@ KERNELS, ROUTINES = "lw_kernels", "lw_routines"
 
 def header_for(target: Target, has_kernels: bool, has_routines: bool) -> str:
     """What comes before the kernels in the companion file."""
-    lines = ['#include "device.h"', ""]
+    lines = ['#include "parts.h"', ""]
     if has_kernels:
         lines += [
             f"LW_MODULE({KERNELS}, LW_KERNELS_IMAGE);",
@@ -44,15 +44,15 @@ def calls_routines(offload: Offload) -> bool:
     return any(isinstance(each, Routine) for each in walk(offload.tasks))
 
 
-def offload_source(offload: Offload, name: str, arguments: Sequence[Argument], target: Target) -> Iterator[str]:
+def offload_source(
+    offload: Offload, name: str, site: str, arguments: Sequence[Argument], target: Target
+) -> Iterator[str]:
     """Defines `name_offload`, which returns as lw_offload_end does."""
     text, launched = Expressions(), functions_of(offload, name)
     functions = Functions(f"{name}_host")
-    body = list(_body(offload, name, target, launched, functions))
+    body = list(_body(offload, site, target, launched, functions))
     for each in launched.values():
         yield f"static lw_function {each.name} = {{&{KERNELS}, {string(each.name)}, {string(each.parameters)}, 0}};"
-    if offload.insists:
-        yield f"__attribute__((constructor)) static void {name}_on_load(void) {{ lw_insist(); }}"
     yield ""
     yield from functions.lines
     signature = [declared(each.symbol.type, text(each.symbol)) for each in arguments]
@@ -62,14 +62,14 @@ def offload_source(offload: Offload, name: str, arguments: Sequence[Argument], t
 
 
 def _body(
-    offload: Offload, name: str, target: Target, launched: Mapping[Launch, DeviceFunction], functions: Functions
+    offload: Offload, site: str, target: Target, launched: Mapping[Launch, DeviceFunction], functions: Functions
 ) -> Iterator[str]:
     text, guard = Expressions(), offload.guard
     tests = GuardText(guard, text, lambda reason: f"lw_decline(&lw_offered, {reason})")
     on_host = [node for task in offload.tasks if isinstance(task, OnHost) for node in task.body]
     yield from parameter_lines(offload.steps, text, in_holds=True)
     modules = f"&{KERNELS}", f"&{ROUTINES}" if calls_routines(offload) else "0"
-    yield f"lw_offer lw_offered = {{&{name}_site, LW_{target.upper()}, {', '.join(modules)}, {needs_of(offload)}, {{"
+    yield f"lw_offer lw_offered = {{&{site}, LW_{target.upper()}, {', '.join(modules)}, {needs_of(offload)}, {{"
     yield from indented(f".{field} = {text(value)}," for field, value in offload.cost._asdict().items())
     yield from ["}, 1};" if offload.insists else "}};", "if (!lw_consider(&lw_offered))", "    return LW_DECLINED;"]
     yield from tests.stack(max(stack_bytes(guard.inspector), stack_bytes(tuple(on_host))))
@@ -77,7 +77,7 @@ def _body(
     yield from [f"long {THREADS} = lw_threads();"] * (THREADS in offload.symbols)
     yield from tests.spans(inspected=False)
     if guard.ranges_seen:
-        yield from _inspection(offload, tests, functions, text)
+        yield from tests.inspection_unless_recalled("lw_recall", functions)
     yield from tests.spans(inspected=True)
     yield from size_lines(offload.sizes, text)
     yield from reservations(offload.buffers, text)
@@ -100,25 +100,6 @@ def _body(
     if offload.speculates:
         yield from [f"if ({host(HAS_LEFT)})", '    lw_abandon("a pivot is not usable");']
     yield "return lw_offload_end(&lw_run);"
-
-
-def _inspection(offload: Offload, tests: GuardText, functions: Functions, text: Expressions) -> Iterator[str]:
-    guard = offload.guard
-    given = sorted(free_symbols(guard.inspector) - {guard.seen.base, THREADS}, key=str)
-    key = [part for each in given for part in _as_longs(each, text)]
-    yield from tests.nothing_seen()
-    yield from listed("long lw_key[] = {", key, "};")
-    recalled = f"lw_recall(&lw_offered, lw_key, {len(key)}, {guard.seen.name}, {2 * guard.ranges_seen})"
-    yield from braced(f"if (!{recalled})", tests.inspection(functions))
-
-
-def _as_longs(symbol: Symbol, text: Expressions) -> list[str]:
-    if not symbol.type.floating:
-        return [f"(long){text(symbol)}"]
-    return [
-        f"lw_bits_of({part}{text(symbol)})"
-        for part in (("__real__ ", "__imag__ ") if symbol.type.kind == "complex" else ("",))
-    ]
 
 
 def _array(mirror: Mirror, offload: Offload, text: Expressions) -> Iterator[str]:

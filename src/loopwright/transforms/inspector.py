@@ -5,7 +5,7 @@ for k: y[i] += val[k] * x[col[k]]   ->   for k: low = min(low, col[k]); high = m
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from loopwright.ir.build import extremum, index, negation
@@ -29,8 +29,13 @@ from loopwright.ir.tree import (
 )
 from loopwright.ir.types import LONG
 
-Probes = Callable[[Access, Context], list[tuple[Poly, Access, Access]]]
-"""For an access, the polynomials whose range is wanted, each with where its least and greatest values go."""
+Probes = Callable[[Access, Context], Iterable[Assign]]
+"""For an access, the assignments that note what is wanted of it."""
+
+
+def widening(poly: Poly, least: Access, greatest: Access) -> list[Assign]:
+    """Probes for the range of a polynomial."""
+    return [Assign(end, Reducer(op, LONG).combine(end, index(poly))) for end, op in ((least, "min"), (greatest, "max"))]
 
 
 def inspector(body: Block, probes: Probes, can_see_write: Callable[[Access], bool]) -> Block:
@@ -50,10 +55,9 @@ def inspector(body: Block, probes: Probes, can_see_write: Callable[[Access], boo
 
 def _probed(block: Block, context: Context, probes: Probes, found: list[Assign]) -> Block:
     def record(access: Access, where: Context) -> Iterator[Node]:
-        for poly, least, greatest in probes(access, where):
-            for target, op in ((least, "min"), (greatest, "max")):
-                found.append(Assign(target, Reducer(op, LONG).combine(target, index(poly))))
-                yield found[-1]
+        for probe in probes(access, where):
+            found.append(probe)
+            yield probe
 
     def visit(expr: Expr, where: Context) -> Block:
         match expr:
@@ -70,7 +74,7 @@ def _probed(block: Block, context: Context, probes: Probes, found: list[Assign])
     for node in block:
         evaluated = (node.target, node.value) if isinstance(node, Assign) else node.expressions
         added = [probe for expr in evaluated for probe in visit(expr, context)]
-        nodes += {(each.value if isinstance(each, Assign) else each): each for each in added}.values()
+        nodes += {((each.target, each.value) if isinstance(each, Assign) else each): each for each in added}.values()
         nodes.append(context.within(node, lambda inner, where: _probed(inner, where, probes, found)))
     return tuple(nodes)
 

@@ -15,8 +15,8 @@ from math import prod
 
 from loopwright.ir.context import Context
 from loopwright.ir.expr import ONE, ZERO, Access, Array, Const, Expr, Op, Poly, Symbol
-from loopwright.ir.rewrite import on_accesses, rewritten
-from loopwright.ir.statement import Statement
+from loopwright.ir.rewrite import Rule, on_accesses, rewritten
+from loopwright.ir.statement import Statement, Use
 from loopwright.ir.tree import THREAD, Node, accesses, arrays, rewritten_block
 from loopwright.ir.types import POINTER
 from loopwright.polyhedra.dependences import Row
@@ -88,8 +88,7 @@ def give_storage(
         if array not in passed and any(array not in arrays(accesses(each.block)) for each in replaced):
             continue
         sample = next(use.access for use in statements[0].uses if use.access.array == array)
-        own = sample.subscripts[: len(sample.subscripts) - len(array.extents)]
-        counters = [counter for subscript in own for counter in subscript.atoms if isinstance(counter, Symbol)]
+        counters = counters_of(sample)
         scope, bands = _scope(schedule, statements, counters)
         layout = partial(_layout, sample.array, counters, user=statements[0], domains=domains)
         if not on_device:
@@ -121,6 +120,21 @@ def give_storage(
 
     placed = {unit: rewritten_block(((nodes or {}).get(unit, unit.node),), rule)[0] for unit in units}
     return Stored(rebuilt(schedule), placed, tuple(buffers))
+
+
+def counters_of(access: Access) -> list[Symbol]:
+    """The loops for whose iterations a temporary has separate elements."""
+    own = access.subscripts[: len(access.subscripts) - len(access.array.extents)]
+    return [counter for subscript in own for counter in subscript.atoms if isinstance(counter, Symbol)]
+
+
+def in_scratch_memory(sample: Use, fixed: Sequence[Symbol], domains: Domains) -> tuple[Rule, Buffer]:
+    """For a temporary whose values never outlive an iteration of the `fixed` loops."""
+    user = Statement(0, Node(), sample.context)
+    bands = [Band(each.stem, {user: Poly.of(each)}, Leaf(user)) for each in fixed]
+    layout, buffer = _layout(sample.access.array, counters_of(sample.access), bands, user, domains, room=-1)
+    assert buffer
+    return on_accesses(layout.of), buffer
 
 
 def _scope(schedule: Schedule, users: list[Statement], counters: list[Symbol]) -> tuple[Schedule, list[Band | Tiles]]:

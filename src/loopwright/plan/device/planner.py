@@ -56,17 +56,27 @@ def offload(kernel: Kernel, choices: Choices) -> Offload | None:
         return None
 
 
+def offload_as_it_stands(kernel: Kernel, domains: Domains, names: Names, choices: Choices) -> Offload:
+    """For a kernel that is in the normal form already."""
+    entry = Entry(kernel, kernel.body, domains, names, choices)
+    return _Planner(kernel, domains, names, choices).scheduled(kernel.body, entry, None)
+
+
 class _Planner:
     def __init__(self, kernel: Kernel, domains: Domains, names: Names, choices: Choices) -> None:
         self._kernel, self._domains, self._names, self._choices = kernel, domains, names, choices
         self._may_regroup = choices.fp != "strict"
 
     def plan(self, body: Block) -> Offload:
-        domains, entry = self._domains, Entry(self._kernel, body, self._domains, self._names, self._choices)
-        body, pivoting = self._normal_form(body)
+        entry = Entry(self._kernel, body, self._domains, self._names, self._choices)
+        body, pivoting = normal_form(body, self._domains, self._names, self._choices)
+        return self.scheduled(body, entry, pivoting)
+
+    def scheduled(self, body: Block, entry: Entry, pivoting: Pivoting | None) -> Offload:
+        domains = self._domains
         guard = entry.guard(body, is_complete=True)
         require_same_subscripts(guard.inspector)
-        units = statements(_as_planned(with_even_rows(body, guard)))
+        units = statements(as_planned(with_even_rows(body, guard)))
         found = dependences(domains.space, units, self._may_regroup)
         nest = Nest(tuple(units), tuple(found))
         scheduler = DeviceScheduler(nest, domains, self._may_regroup, self._choices)
@@ -106,16 +116,17 @@ class _Planner:
             self._choices.device == "always",
         )
 
-    def _normal_form(self, body: Block) -> tuple[Block, Pivoting | None]:
-        domains, names = self._domains, self._names
-        if len(statements(body)) > MOST_STATEMENTS:
-            return with_private_scratch(body, domains, names), None
-        body, pivoting = without_pivoting(body, domains, names, self._may_regroup and self._choices.library)
-        extras = Extras.ROWS | Extras.FIELDS if self._choices.copies and not pivoting else Extras.NONE
-        return with_plain_arrays(body, domains, names, self._may_regroup, extras), pivoting
+
+def normal_form(body: Block, domains: Domains, names: Names, choices: Choices) -> tuple[Block, Pivoting | None]:
+    if len(statements(body)) > MOST_STATEMENTS:
+        return with_private_scratch(body, domains, names), None
+    may_regroup = choices.fp != "strict"
+    body, pivoting = without_pivoting(body, domains, names, may_regroup and choices.library)
+    extras = Extras.ROWS | Extras.FIELDS if choices.copies and not pivoting else Extras.NONE
+    return with_plain_arrays(body, domains, names, may_regroup, extras), pivoting
 
 
-def _as_planned(body: Block) -> Block:
+def as_planned(body: Block) -> Block:
     return (with_one_statement(body) if len(statements(body)) > MOST_STATEMENTS else None) or body
 
 

@@ -6,6 +6,9 @@
 #define LEAST_COPY_ON_DEVICE 4096
 #define STREAMING 8 /* added to HOLDING, in the states that callers keep */
 
+/* `parts/keeping.c` defines these. Parts come first, since what they return may be for this thread's own device. */
+static void release_parts(void), read_from_parts(void), touch_in_parts(addresses, int may_write), free_in_parts(addresses);
+
 static int may_use_device(void) {
     if (process_objection()) return 0;
     for (unsigned left = holder.has_opened; left; left &= left - 1) {
@@ -26,6 +29,8 @@ static int change_state(int state) {
     int before = (holder.state ? holder.state : OUTSIDE) | holder.is_streaming;
     holder.is_streaming = state & STREAMING;
     state &= ~STREAMING;
+    if (state == OUTSIDE) release_parts();
+    if (state == LOOKING) read_from_parts();
     if (state == OUTSIDE && (holder.mirrors || holder.inspections)) end_hold();
     if (state == LOOKING && holder.mirrors) bring_all_back();
     if (state == OUTSIDE) holder.rent = 0, forget_mappings();
@@ -39,6 +44,7 @@ static int change_state(int state) {
 
 /* Code that runs in a pause was not prepared for the hold, and may have been reached by exit() or a jump. */
 PUBLIC int lw_hold(void) {
+    if (holder.state != HOLDING) release_parts();
     if (holder.state != HOLDING && holder.mirrors) release_all_held();
     return change_state(HOLDING | holder.is_streaming);
 }
@@ -55,6 +61,7 @@ PUBLIC int lw_pause(int may_write) { return change_state(may_write || holder.sta
 PUBLIC void lw_restore(int state) { change_state(state); }
 
 PUBLIC void lw_touch(const volatile void *first, unsigned long bytes, int may_write) {
+    touch_in_parts(extent_of((const void *)first, bytes), may_write);
     announce_use(extent_of((const void *)first, bytes), may_write);
 }
 
@@ -75,6 +82,7 @@ RARE static int writes_on_device(void *to, const void *from, int value, unsigned
     long half = (long)bytes / 2;
     int is_target_held = held_bytes(target, 0) > half;
     if (from ? held_bytes(source, !is_target_held) <= half : !is_target_held) return 0;
+    touch_in_parts(source, 0), touch_in_parts(target, 1);
     lw_array arrays[] = {bytes_as_array(to, bytes, 1), bytes_as_array(from, bytes, 0)};
     enter_device(holder.device);
     running.tally = holder.mirrors->writer;
@@ -133,11 +141,12 @@ PUBLIC void lw_freeing(void *block) {
     forget_mappings();
     for (int n = 0; n < holder.block_count; n++) {
         if (holder.blocks[n].first != (uintptr_t)block) continue;
+        free_in_parts(holder.blocks[n]);
         if (holder.mirrors) drop_mirrors_in(holder.blocks[n]);
         forget_block(n);
         return;
     }
-    if (block) release_all_held();
+    if (block) release_parts(), release_all_held();
 }
 
 /* ---- Inspectors ---- */

@@ -7,6 +7,7 @@ RARE static int decline_for(const lw_offer *offer, const char *reason, const lw_
     record *kernel = record_of(offer->site);
     refusal *known = kernel ? refusal_for(kernel, reason) : NULL;
     if (known) STORE(kernel->declined, known->reason);
+    holder.lacked_room = reason == no_device_memory;
     forget_inspections(1);
     if (!arrays) release_all_held();
     for (int n = 0; n < count; n++) {

@@ -47,7 +47,7 @@ static int working_devices[TARGETS]; /* whose threads divide the processors betw
 
 RARE static void move_in_parallel(mover *move, const void *frame, addresses whole, char *staged) {
     long bytes = size_of(whole), share = holder.is_streaming ? STREAM_SHARE : THREAD_SHARE;
-    long rivals = lw_max(LOAD(working_devices[running.device->target]), 1);
+    long rivals = running.device ? lw_max(LOAD(working_devices[running.device->target]), 1) : 1;
     long team = bytes < 2 * THREAD_SHARE ? 1 : lw_min(lw_threads() / rivals, bytes / share);
     if (bytes)
         lw_parallel_for(move_task, &(shared_move){move, frame, whole, staged}, 0, (bytes - 1) / SHARE_UNIT, (int)team,

@@ -307,6 +307,7 @@ static __thread struct holdings {
     unsigned has_opened; /* a bit for each device */
     int has_started_device; /* for pinned memory, so that its kernels have no start-up to repay */
     int waits_at_exit;
+    int lacked_room; /* its last kernel was declined for that, and could be streamed */
 } holder;
 
 static device *own_device(lw_target target) { return &devices[target][holder.number]; }
