@@ -126,8 +126,10 @@ class Expressions:
         if isinstance(left, Known):
             return self.value(node.right) if self.is_true(left) == (node.operator == "&&") else left
         right = self.value(node.right)
-        if node.operator == "||" and late(left).sort == late(right).sort != "truth":
-            return values.chosen(left, left, right)
+        sorts = {late(left).sort, late(right).sort}
+        is_repeatable = not any(isinstance(it, tree.Assignment) or changed_name(it) for it in node.left.walk())
+        if is_repeatable and (sorts <= {"integer", "real"} or sorts == {"string"}):
+            return values.chosen(left, *((left, right) if node.operator == "||" else (right, left)))
         right = Known(self.is_true(right)) if isinstance(right, Known) else right
         return Late(f"({values.truth(left)} {node.operator} {values.truth(right)})", "truth")
 
@@ -162,7 +164,7 @@ class Expressions:
             variable = self.variables[name] = Late(self.context.place.fresh(name), value.sort, texts=Texts())
             self.declarations.append(f"{values.C_TYPES[value.sort]}{variable.code} __attribute__((unused)) = 0;")
         if variable.sort != value.sort:
-            raise Refusal(f"`{name}` holds a {variable.sort} while the program runs, and cannot take a {value.sort}")
+            raise Refusal(f"`{name}` holds {values.named(variable.sort)} while the program runs, and cannot take {values.named(value.sort)}")
         assert variable.texts
         new = [text for text in value.texts.known if text not in variable.texts.known] if value.texts else []
         is_open = value.texts is None or value.texts.is_open

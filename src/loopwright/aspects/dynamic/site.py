@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from loopwright.aspects import model
-from loopwright.aspects.dynamic.values import Late, of_program
+from loopwright.aspects.dynamic.values import Late, named, of_program
 from loopwright.aspects.points.written import Written
 from loopwright.aspects.refusal import Refusal
 from loopwright.source.written.tree import CALLS, FUNCTIONS, LOOPS, Node
@@ -127,5 +127,5 @@ class Site:
 
 def assignment(target: Late, value: Late) -> str:
     if (target.sort in ("string", "pointer")) != (value.sort in ("string", "pointer")):
-        raise Refusal(f"this holds a {target.sort}, and cannot take a {value.sort}")
+        raise Refusal(f"this holds {named(target.sort)}, and cannot take {named(value.sort)}")
     return f"{target.raw} = (__typeof__({target.raw})){value.code}"

@@ -63,6 +63,10 @@ class Joined:
 Value = Known | Late | Joined
 
 
+def named(sort: Sort) -> str:
+    return {"integer": "an integer", "real": "a number", "truth": "true or false"}.get(sort, f"a {sort}")
+
+
 def of_program(code: str, kind: Type | None) -> Late:
     plain = kind.plain if kind else None
     if plain and plain.is_reference and plain.inner:
@@ -122,7 +126,7 @@ def real(value: Value) -> str:
 def _number(value: Value) -> Late:
     found = late(value)
     if found.sort not in _NUMBERS:
-        raise Refusal(f"this needs a number, and has a {found.sort}")
+        raise Refusal(f"this needs a number, and has {named(found.sort)}")
     return found
 
 
@@ -169,7 +173,7 @@ def _compared(operator: str, left: Late, right: Late) -> Late:
     if sorts == {"string"}:
         return Late(f"(lw_order({left.code}, {right.code}) {operator} 0)", "truth")
     if not (sorts <= {"string", "pointer"} or sorts <= {*_NUMBERS}):
-        raise Refusal(f"a {left.sort} cannot be compared with a {right.sort} while the program runs")
+        raise Refusal(f"{named(left.sort)} cannot be compared with {named(right.sort)} while the program runs")
     first, second = (real(left), real(right)) if "real" in sorts else (left.code, right.code)
     return Late(f"({first} {operator} {second})", "truth")
 

@@ -37,6 +37,16 @@ class _QuickJs(dukpy.JSInterpreter):  # type: ignore[misc]
         super().__init__()
         self._loader, self._normalize_module = loader, resolve
 
+    def run_module(self, script: Script) -> None:
+        self._evaljs_module(script.text, script.name)
+
+    def peek(self, code: str) -> Any:
+        """None while a promise's job runs, when dukpy evaluates nothing else."""
+        try:
+            return self.evaljs(code)
+        except dukpy.JSRuntimeError:
+            return None
+
 
 class Interpreter:
     def __init__(self, script: Script, program: Program, session: Session) -> None:
@@ -72,7 +82,9 @@ class Interpreter:
                 self._run_lara(checked, is_users=True)
                 self._call_first(checked.file.aspects[0])
             elif modules.is_module(self._main):
-                self._run_module()
+                self._places.add_module(self._main)
+                with self._reporting(self._main):
+                    self._js.run_module(self._main)
             else:
                 self._run_javascript(self._main, is_users=True)
 
@@ -102,12 +114,6 @@ class Interpreter:
         code = f"//{script.text}" if script.text.startswith("#!") else script.text
         self._evaluate(script, code, range(1, code.count("\n") + 2), is_users)
 
-    def _run_module(self) -> None:
-        """A module that fails before it runs only rejects a promise."""
-        with self._reporting(self._main):
-            self._js.evaljs("import(dukpy.name).catch(error => __lara.failed = [error]); null", name=self._main.name)
-            self._js.evaljs("if (__lara.failed) throw __lara.failed[0]; null")
-
     def _evaluate(self, script: Script, code: str, lines: Sequence[int], is_users: bool) -> None:
         with self._reporting(script):
             self._js.evaljs(self._places.padded(script, code, lines, is_users))
@@ -116,14 +122,16 @@ class Interpreter:
     def _reporting(self, script: Script) -> Iterator[None]:
         try:
             yield
-        except dukpy.JSRuntimeError as error:
+        except (dukpy.JSRuntimeError, SystemError) as error:  # dukpy gives the second if a module's request fails
             if self._clock.fatal:
                 raise Stopped(self._clock.fatal) from None
-            thrown, names = self._js.evaljs(f"[__lara.lastThrow ?? '', {_GLOBALS}]")
+            if isinstance(error, SystemError):
+                raise
+            thrown, names = self._js.peek(f"[__lara.lastThrow ?? '', {_GLOBALS}]") or ("", ())
             raise self._places.error(str(error), thrown, script, names) from None
 
     def _error_here(self, cause: str) -> ScriptError:
-        return self._places.error(cause, self._js.evaljs("new Error().stack"), self._main, ())
+        return self._places.error(cause, self._js.peek("new Error().stack") or "", self._main, ())
 
     def _import(self, name: str, beside: Path | None = None) -> None:
         folders = [beside] if beside and not imports.is_built_in(beside) else []
@@ -148,8 +156,6 @@ class Interpreter:
         return script
 
     def _resolve(self, importer: str, specifier: str) -> str:
-        if specifier == self._main.name:
-            return specifier
         script = read_script(Path(importer)) if Path(importer).is_file() else self._main
         try:
             return modules.resolve(script.name, specifier)

@@ -45,10 +45,14 @@ def resolve(importer: str, specifier: str) -> str:
     return _LIBRARY + libraries[stem]
 
 
+def class_names() -> dict[str, str]:
+    """What `Joinpoints.js` exports, and the kinds that they stand for."""
+    kinds = {alias: kind.name for kind in model.kinds() for alias in (kind.name, *kind.aliases)}
+    return {_CLASS_NAMES.get(alias, alias[0].upper() + alias[1:]): kind for alias, kind in kinds.items()}
+
+
 def _library(name: str) -> str:
     if name == _CLASSES:
-        kinds = {alias: kind.name for kind in model.kinds() for alias in (kind.name, *kind.aliases)}
-        classes = {_CLASS_NAMES.get(alias, alias[0].upper() + alias[1:]): kind for alias, kind in kinds.items()}
-        return "".join(f"export const {it} = __lara.classOf({json.dumps(kind)});" for it, kind in classes.items())
+        return "".join(f'export const {it} = __lara.classOf("{kind}");' for it, kind in class_names().items())
     short = name.rpartition(".")[2]
     return f"laraImport({json.dumps(name)}); const it = globalThis.{short}; export {{ it as default, it as {short} }};"

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from loopwright.aspects.engine.modules import class_names
 from loopwright.aspects.language.script import Script, ScriptError, suggestion
 
 _FRAME = re.compile(r"^ +at (?:.*? \()?(.+):(\d+):\d+\)?$", re.MULTILINE)
 _UNDEFINED = re.compile(r"ReferenceError: '?([\w$]+)'? is not defined")
+_NOT_EXPORTED = re.compile(r"SyntaxError: Could not find export '(.*?)'")
 _EVALUATED = "<dukpy>"
 _RESERVED_LINES = 1000
 """For dukpy's own code, and for ours that has no file."""
@@ -49,6 +51,10 @@ class Places:
         """`report` is the engine's. The others serve if it has no stack, no line, or speaks of an unknown name."""
         cause = re.sub(r"^(?:Refusal|Error): ", "", without_stack(report))
         place = self.in_stack(report) or self.in_stack(stack)
+        if missing := _NOT_EXPORTED.match(cause):
+            cause = f"there is no `{missing[1]}` to import{suggestion(missing[1], [*names, *class_names()])}"
+            return script.error(max(script.text.find(missing[1]), 0), cause)
+        place = place or _only_throw(script, cause)
         if place is None:
             return ScriptError(f"{script.name}: {cause}")
         script, line = place
@@ -61,6 +67,13 @@ class Places:
             steps = (f"${word}" for word in re.findall(r"\w+", script.text) if name[0] == "$")
             cause = f"`{name}` is not defined{suggestion(name, {*words, *steps, *names})}"
         return script.error_on(line, cause)
+
+
+def _only_throw(script: Script, cause: str) -> Place | None:
+    """A thrown string has no stack."""
+    throws = [(at, text) for at, text in enumerate(script.text.split("\n"), 1) if re.search(r"\bthrow\b", text)]
+    lines = [at for at, text in throws if len(throws) == 1 or cause[:12] in text]
+    return Place(script, lines[0]) if len(lines) == 1 else None
 
 
 def without_stack(report: str) -> str:

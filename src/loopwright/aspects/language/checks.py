@@ -72,8 +72,11 @@ class _Checker:
         seen = set()
         for aspect in checked.file.aspects:
             if aspect.name.name in seen:
-                raise self.script.error(aspect.name.start, f"there is already an aspect `{aspect.name.name}`")
+                self._warn(aspect, f"there is already an aspect `{aspect.name.name}`, which this one replaces")
             seen.add(aspect.name.name)
+
+    def _warn(self, node: Node, cause: str) -> None:
+        self.checked.warnings.append(f"{self.script.name}:{self.script.line_of(node.start)}: {cause}")
 
     @contextmanager
     def _at(self, node: Node) -> Iterator[None]:
@@ -103,7 +106,7 @@ class _Checker:
                     self.checked.bare_actions.add(node)
             case tree.Jump(label=tree.Word() as label) if label.text.startswith("#"):
                 known = [f"#{name[1:]}" for name in kinds]
-                if label.text not in known:
+                if label.text.replace("#$", "#") not in known:
                     raise self.script.error(label.start, f"no step is `{label.text}`{suggestion(label.text, known)}")
         for part in node.parts:
             self.visit(part, last, kinds)
@@ -123,8 +126,7 @@ class _Checker:
                 kind, passed = route.kind, [*passed, *(each.name for each in route.selects[:-1])]
                 if route.is_ambiguous:
                     way = ".".join(each.name for each in route.selects)
-                    cause = f"several chains lead to `{name}`; this takes `{way}`"
-                    self.checked.warnings.append(f"{self.script.name}:{self.script.line_of(step.start)}: {cause}")
+                    self._warn(step, f"several chains lead to `{name}`; this takes `{way}`")
             self._kinds[step], self._passed[step] = kind, tuple(passed)
             for attribute in (each for test in step.alternatives for each in filters.attributes(test) if kind):
                 assert kind

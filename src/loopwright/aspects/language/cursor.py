@@ -9,7 +9,7 @@ from loopwright.aspects.language.script import Script, ScriptError, suggestion
 from loopwright.aspects.language.tree import Word
 
 MAX_NESTING = 400
-_AFTER_A_VARIABLE = {"=", "+=", "-=", "*=", "/=", "++", "--", ".", "[", ":"}
+_AFTER_A_VARIABLE = {"=", "+=", "-=", "*=", "/=", "++", "--", ".", ":"}
 _Item = TypeVar("_Item")
 
 
@@ -38,7 +38,12 @@ class Cursor:
 
     def sees_keyword(self, *texts: str) -> bool:
         """LARA's keywords are also good names for variables; what follows tells which is meant."""
-        return self.sees(*texts) and (self.peek(1).starts_line or self.peek(1).text not in _AFTER_A_VARIABLE)
+        return self.sees(*texts) and not self.is_variable(0)
+
+    def is_variable(self, ahead: int) -> bool:
+        following = self.peek(ahead + 1)
+        is_indexed = following.text == "[" and following.start == self.peek(ahead).end
+        return is_indexed or (following.text in _AFTER_A_VARIABLE and not following.starts_line)
 
     def take(self) -> Token:
         token = self.peek()

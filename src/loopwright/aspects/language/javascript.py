@@ -65,6 +65,11 @@ class Translation(Writer):
             case tree.If(test=test) if "(" not in self.script.text[node.start : test.start]:
                 self.write("if (", test, ")")
                 self._spliced(test.end, node.end, node.parts[1:])
+            case tree.Loop(body=body) | tree.Plain(kind="do", inside=(body, _)):
+                # The engine tells the line of the last call, so an endless loop needs one.
+                self._spliced(node.start, body.start, [part for part in node.parts if part.start < body.start])
+                self.write("{ __lara.turn(); ", body, "}")
+                self._spliced(body.end, node.end, [part for part in node.parts if part.start > body.start])
             case tree.Each(over="each"):
                 self.write("for (", node.variable, " of __lara.values(", node.items, ")) ", node.body)
             case tree.Jump(label=tree.Word(text=label)) if label.startswith("#"):

@@ -113,7 +113,7 @@ class _Parser(Actions):
         elif keyword == "select":
             is_own = following.kind == "name" or (following.text == "(" and self.peek(ahead + 3).text in ("=", *_JOINS))
         else:
-            is_own = keyword in ("apply", "condition") and following.text not in ("=", ".", "+=", "[")
+            is_own = keyword in ("apply", "condition") and not self.is_variable(ahead)
         if not is_own:
             return None
         start = self.start

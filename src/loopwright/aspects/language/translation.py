@@ -120,10 +120,10 @@ class _File(Translation):
     def _open_loops(self, apply: tree.Apply, source: Source) -> None:
         """One for each step, so that `break` leaves only the innermost."""
         self.move_to(apply.start)
-        labels = {node.label.text for node in apply.walk() if isinstance(node, tree.Jump) and node.label}
+        labels = {step_label(it.label.text[1:]) for it in apply.walk() if isinstance(it, tree.Jump) and it.label}
         for depth, step in enumerate(source.steps):
             is_last_of_its_name = all(later.variable != step.variable for later in source.steps[depth + 1 :])
-            if is_last_of_its_name and f"#{step.variable[1:]}" in labels:
+            if is_last_of_its_name and step_label(step.variable) in labels:
                 self.add(f"{step_label(step.variable)}: ")
             self.add(f"for (const [__point{depth}, __inner{depth}] of ")
             if depth:

@@ -3,6 +3,7 @@
 (function () {
   const { ask, isPoint, Named } = __lara;
 
+  __lara.turn = () => {};
   __lara.code = (...pieces) => pieces.map(String).join("");
   __lara.matches = (value, pattern) => String(value).search(pattern) >= 0;
   __lara.values = (items) => (items?.[Symbol.iterator] ? items : Object.values(items ?? {}));

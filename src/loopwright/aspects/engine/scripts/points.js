@@ -37,7 +37,16 @@ var __lara = (function () {
     return "$point" in value ? proxyOf(value) : mapValues(value.$object, decoded);
   }
 
-  const ask = (request, ...values) => decoded(call_python("ask", request, ...values.map(encoded)));
+  function ask(request, ...values) {
+    const words = values.map(encoded);
+    try {
+      return decoded(call_python("ask", request, ...words));
+    } catch (error) {
+      // Python is ending the script. Its timer can do so past every `catch`, but only while JavaScript runs.
+      while (String(error).startsWith("InternalError: Error while calling Python"));
+      throw error;
+    }
+  }
 
   /** A request that may edit the program. */
   function change(request, ...values) {
