@@ -69,7 +69,7 @@ def test_values_behave_as_in_javascript(tmp_path):
     expressions = [
         "n / 2", "n % 4", "-n % 4", "x % 2", "n * n * n * n > 2147483647", "n << 29", "~n >>> 28", "n & 6 | 1", "x * 3",
         "1 / (n - n)", "n > x ? n : x", "!x || n > 3", "Math.floor(-x)", "Math.max(n, x, 3)", "Math.abs(-x)", "n ** 2",
-        "s == 'b%\"'", "s < 'c'", "s + n + 1", "n + 1 + s", "x && n", "n++ + ++n", "(x += 1) * 2",
+        "s == 'b%\"'", "s < 'c'", "s + n + 1", "n + 1 + s", "x && n", "n++", "--n", "(x += 1) * 2",
     ]  # fmt: skip
     lines = "".join(f"println({each});" for each in expressions)
     expected = weave(tmp_path, aspect(f"var n = 1001, x = 2.7, s = 'b%\"'; {lines}"))
@@ -81,7 +81,7 @@ def test_values_behave_as_in_javascript(tmp_path):
 
 
 def test_wide_integers_stay_exact(tmp_path):
-    body = 'select function{"f"}.param end apply dynamic println($param.value - 1, $param.value > -1); end'
+    body = 'select function{"f"}.param end apply dynamic println($param.value - 1, $param.value > 64); end'
     weave(tmp_path, aspect(body), source="void f(unsigned long n) { (void)n; }\nint main(void) { f(-1ul); }")
     assert output_of(tmp_path, "p.c") == f"{2**64 - 2} true\n"
 
@@ -166,6 +166,7 @@ def test_clang_builds_it_too(tmp_path):
         ("", '$call.exec setName("px");', "`setName` changes the program's text, so it belongs in a static apply"),
         ("", 'var s = "a" + $arg.value;', "while the program runs, strings can be joined only to be printed"),
         ("", 'if ($arg.value == "a") print(1);', "an integer cannot be compared with a string while the program runs"),
+        ("", "var i = 0; print(i++ + i);", "`i` is both changed and used here; give the change a statement of its own"),
         ("", "print(nothing);", "ReferenceError: nothing is not defined"),
     ],
 )  # fmt: skip

@@ -69,7 +69,7 @@ class CallSite(Site):
             return super().write(point, value)
         if point is not self.point and self.moment == "after":
             raise self.refusal("after the call, it is too late to set its argument")
-        self.gives_result |= point is self.point
+        self.gives_result |= point is self.point and self.moment == "instead"
         return assignment(self.read(point), value)
 
     def change(self, point: Written, callee: str) -> str:
@@ -107,8 +107,8 @@ class CallSite(Site):
     def weave(self) -> None:
         file, node = self.point.source, self.point.node
         file.check_editable(node)
-        body = [line for each in self.bodies for line in each.guarded]
-        if self.moment == "before" and not self.choice and not self.held:
+        body = self.lines("before")
+        if not (self.bodies["instead"] or self.bodies["after"] or self.choice or self.held):
             is_operator = node.kind == "CXXOperatorCallExpr"
             if is_operator or not any(map(has_effects, self._arguments)) or self._may_dangle():
                 self._surround(["(__extension__ ({", *indented(body), "}), "], [")"])
@@ -121,9 +121,9 @@ class CallSite(Site):
             inner: list[str] = []
         else:
             opener, closer = "__extension__ ({", "})"
-            inner = [f"{each} = ({value}); ".rstrip() for each, value in zip(declarations, given, strict=True)]
-        before, after = self._instead() if self.moment == "instead" else self._around(body)
-        ahead = [f"({opener}", *indented([*inner, *before])]
+            inner = [f"{each} = ({value});" for each, value in zip(declarations, given, strict=True)]
+        before, after = self._instead() if self.bodies["instead"] else self._around(self.lines("after"))
+        ahead = [f"({opener}", *indented([*inner, *body, *before])]
         if after is None:
             file.replace(node, self._text([*ahead, f"{closer})"]))
         else:
@@ -163,7 +163,7 @@ class CallSite(Site):
                 is_converted = is_bound and _is_arithmetic(kind.plain.inner)
                 declarations.append(kind.plain.declare(name) if is_converted else f"auto &&{name}")
                 passed = f"static_cast<decltype({name}) &&>({name})"
-            declarations[-1] += " __attribute__((unused))" * (self.moment == "instead")
+            declarations[-1] += " __attribute__((unused))" * bool(self.bodies["instead"])
             given.append(file.code(argument))
             file.replace(argument, passed)
         return declarations, given
@@ -184,8 +184,8 @@ class CallSite(Site):
     def _around(self, body: list[str]) -> tuple[list[str], list[str] | None]:
         """What goes before the call's own text, and what after."""
         chosen = "".join(self._chosen())
-        if self.moment == "before":
-            return [*body, self._yielded(chosen)], [";"]
+        if not body:
+            return [self._yielded(chosen)], [";"]
         if self._is_void:
             return [chosen], [";", *body]
         result = self.result or self.fresh("result")
@@ -196,21 +196,21 @@ class CallSite(Site):
         """The call still happens where no body's condition holds."""
         file, node = self.point.source, self.point.node
         taken, result = self.fresh("is_taken"), self.result or self.fresh("result")
-        is_optional = all(body.guard for body in self.bodies)
+        is_optional = all(body.guard for body in self.bodies["instead"])
         is_dropped = node.parent is not None and node.parent.kind == "ExprStmt" and node.parent.role != "cond"
         has_value = not self._is_void and (bool(self.result) or not is_dropped)
-        if has_value and not (self.gives_result or self.callees):
+        if has_value and not is_dropped and not (self.gives_result or self.callees):
             raise self.refusal("this call's value is used, so `instead` must give it one with `def value` or `change`")
         keep = f"{result} = " if has_value else "(void)"
         found = [f"int {taken} = 0;"] * is_optional
         if has_value and node.type:
             declared = f"{_unqualified(node.type)} {result}" if _is_arithmetic(node.type) else node.type.declare(result)
             found.append(f"{declared} = {'{}' if self._is_cxx else '{0}'};")
-        found += [line for body in self.bodies for line in (body.marking(taken) if is_optional else body.guarded)]
+        found += [line for body in self.bodies["instead"] for line in (body.marking(taken) if is_optional else body.guarded)]
         calls = [f"if ({test}) {keep}{call[:-3]};" for test, call in (each.split(" ? ", 1) for each in self._chosen())]
         calls = [f"if (!{taken}) {keep}{file.code(node)};"] * is_optional + calls
         found += [f"{'else ' * bool(number)}{call}" for number, call in enumerate(calls)]
-        return [*found, f"{self._yielded(result)};" if has_value else "(void)0;"], None
+        return [*found, *self.lines("after"), f"{self._yielded(result)};" if has_value else "(void)0;"], None
 
     def _text(self, code: list[str]) -> str:
         file = self.point.source

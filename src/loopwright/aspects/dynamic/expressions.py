@@ -1,6 +1,6 @@
 """Expressions of a dynamic body. One that touches nothing of the running program goes to the engine whole."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
@@ -98,7 +98,7 @@ class Expressions:
         parts = [part for part in node.parts if not isinstance(part, tree.Word)]
         if isinstance(node, tree.Call) and not self.may_be_late(node.callee):
             parts = list(node.arguments)
-        operands = [self.value(part) for part in parts]
+        operands = self.unordered(parts)
         if all(isinstance(each, Known) for each in operands):
             return None
         match node, operands:
@@ -115,6 +115,15 @@ class Expressions:
                 if name in _MATH and len(numbers) == 1 + (name == "pow"):
                     return Late(f"{_MATH[name]}({', '.join(numbers)})", "real")
         raise Refusal("this cannot be translated to C, and it uses a value of the running program")
+
+    def unordered(self, parts: Sequence[tree.Node]) -> list[Value]:
+        """Operands, which C evaluates in any order."""
+        for part in parts:
+            changed = {changed_name(node) for node in part.walk()}
+            others = (node for other in parts if other is not part for node in other.walk())
+            if clash := next((it for it in others if isinstance(it, tree.Name) and it.name in changed), None):
+                raise Refusal(f"`{clash.name}` is both changed and used here; give the change a statement of its own")
+        return [self.value(part) for part in parts]
 
     @staticmethod
     def is_true(known: Known) -> bool:
@@ -147,6 +156,8 @@ class Expressions:
         return Late(values.real(value), "real") if value.sort == "integer" else value
 
     def _assigned(self, target: tree.Node, operator: str, operand: tree.Node | None) -> Value:
+        if operand and isinstance(target, tree.Name) and target.name in map(changed_name, operand.walk()):
+            raise Refusal(f"`{target.name}` is changed twice here; give each change a statement of its own")
         value = self.value(operand) if operand else Known(1)
         value = values.binary(operator, self.value(target), value) if operator else value
         if isinstance(target, tree.Name):

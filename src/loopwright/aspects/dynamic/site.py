@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from loopwright.aspects import model
 from loopwright.aspects.dynamic.values import Late, named, of_program
 from loopwright.aspects.points.written import Written
 from loopwright.aspects.refusal import Refusal
+from loopwright.errors import InputError
 from loopwright.source.written.tree import CALLS, FUNCTIONS, LOOPS, Node
 
 _JUMPS = ("ReturnStmt", "BreakStmt", "ContinueStmt", "GotoStmt")
@@ -41,9 +43,14 @@ def has_effects(node: Node) -> bool:
 @dataclass
 class Site:
     point: Written
-    moment: str
     names: Iterator[int]
-    bodies: list[Body] = field(default_factory=list)
+    moment: str = "before"
+    """That of the body which is being translated."""
+    bodies: defaultdict[str, list[Body]] = field(default_factory=lambda: defaultdict(list))
+    """By their moments."""
+    blame: Callable[[str], InputError] = Refusal
+    """Makes an error about the latest apply that came here."""
+    cause: str = ""
     needs: dict[str, None] = field(default_factory=dict)
     """Code that must stand before the function, in order."""
 
@@ -86,38 +93,46 @@ class Site:
     def change(self, point: Written, callee: str) -> str:
         raise self.refusal("`change` needs the chain to end at the call, or at one of its arguments")
 
+    def lines(self, moment: str) -> list[str]:
+        return [line for body in self.bodies[moment] for line in body.guarded]
+
     def weave(self) -> None:
         point = self._statement()
         node = point.node
-        code = "\n".join(line for body in self.bodies for line in body.guarded)
         is_whole = node.kind == "CompoundStmt" and node.parent is not None and node.parent.kind in FUNCTIONS
-        if self.moment == "after" and node.kind in _JUMPS:
+        before, instead, after = (self.lines(moment) for moment in ("before", "instead", "after"))
+        if self.point.node.kind == "ParmVarDecl":
+            before, after = [*before, *after], []
+        if after and node.kind in _JUMPS:
             raise self.refusal("nothing runs after this statement")
-        if self.moment == "after" and is_whole:
-            model.perform(model.get(point, "parent"), "insertReturn", [code])
-        elif self.moment != "instead":
-            model.perform(point, "insert", [self.moment, code])
-        elif all(body.guard for body in self.bodies):
+        if instead and not all(body.guard for body in self.bodies["instead"]):
+            model.perform(point, "insert", ["replace", "\n".join([*before, *instead, *after])])
+            return
+        if instead:
             taken = self.fresh("is_taken")
-            marked = (line for body in self.bodies for line in body.marking(taken))
-            opening = ["{", f"int {taken} = 0;", *marked, f"if (!{taken}) {{"]
-            model.perform(point, "insert", ["before", "\n".join(opening)])
+            marked = (line for body in self.bodies["instead"] for line in body.marking(taken))
+            before += ["{", f"int {taken} = 0;", *marked, f"if (!{taken}) {{"]
+        if before:
+            model.perform(point, "insert", ["before", "\n".join(before)])
+        if instead:
             model.perform(point, "insert", ["after", "}}"])
-        else:
-            model.perform(point, "insert", ["replace", code])
+        if after and is_whole:
+            model.perform(model.get(point, "parent"), "insertReturn", ["\n".join(after)])
+        elif after:
+            model.perform(point, "insert", ["after", "\n".join(after)])
 
     def _statement(self) -> Written:
         """What stands for the join point: a function's body, or the statement that always evaluates an expression."""
         node, point = self.point.node, self.point
         if node.kind == "ParmVarDecl":
-            point, self.moment = model.get(point, "parent"), "before"
+            point = model.get(point, "parent")
         if point.node.kind in FUNCTIONS:
             body: Written = model.get(point, "body")
             return body
         while not point.node.is_statement:
             parent: Written = model.get(point, "parent")
             is_optional = parent.node.operator in ("&&", "||") or parent.node.kind == "ConditionalOperator"
-            if (is_optional and parent.node.children[0] is not point.node) or self.moment == "instead":
+            if (is_optional and parent.node.children[0] is not point.node) or self.bodies["instead"]:
                 raise self.refusal("this is only a part of its statement; apply to the statement, or to a call")
             point = parent
         if point.node.role in ("cond", "step", "init") and point.node.parent and point.node.parent.kind in LOOPS:

@@ -1,9 +1,10 @@
-"""Gathers the bodies of one dynamic apply by site, and then weaves them with the support that they need."""
+"""Gathers the bodies of dynamic applies by site, and then weaves them with the support that they need."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -57,7 +58,7 @@ class Sequential:
         if self._catches_up:
             self.site.needs[_support("worker.h")] = None
             body = Body(f"(lw_catch_up(), {body.guard or 1})", body.lines)
-        self.site.bodies.append(body)
+        self.site.bodies[self.site.moment].append(body)
 
 
 class Concurrent(Sequential):
@@ -97,7 +98,7 @@ class Concurrent(Sequential):
             for at, value in copies
         ]
         handing = ["lw_job lw_next;", f"lw_next.body = {name};", *stores, "lw_hand_over(&lw_next);"]
-        self.site.bodies.append(Body("", ["{", *indented(handing), "}"]))
+        self.site.bodies[self.site.moment].append(Body("", ["{", *indented(handing), "}"]))
 
 
 class Sites:
@@ -108,24 +109,42 @@ class Sites:
 
     def place(self, point: Written, moment: str, is_concurrent: bool, lagging: Collection[str]) -> Sequential:
         if point not in self._sites:
-            self._sites[point] = (CallSite if point.node.kind in CALLS else Site)(point, moment, self._names)
-        return (Concurrent if is_concurrent else Sequential)(self._sites[point], lagging)
+            self._sites[point] = (CallSite if point.node.kind in CALLS else Site)(point, self._names)
+        site = self._sites[point]
+        site.moment, site.cause = moment, self._program.cause
+        return (Concurrent if is_concurrent else Sequential)(site, lagging)
 
     def weave(self) -> None:
         """Inner sites first, since an outer call may move the text of its arguments."""
-        sites = [site for site in self._sites.values() if site.bodies and not site.point.node.repeats]
+        sites = [site for site in self._sites.values() if any(site.bodies.values())]
         self._sites = {}
-        sites.sort(key=lambda site: (site.point.node.start, -site.point.node.end))
+        places = {}
+        for site in sites:
+            with self._on_behalf_of(site):
+                places[site.point] = (site.point.node.start, -site.point.node.end)
+        sites.sort(key=lambda site: places[site.point])
         given: dict[SourceFile, set[str]] = {}
         for site in sites:
-            file, top = site.point.source, _outermost(site)
-            known = given.setdefault(file, set())
-            missing = [code for code in site.needs if code not in known and not _stands_before(file, top, code)]
-            known.update(site.needs)
-            if missing:
-                insert_before(file, top, "\n".join(missing))
+            with self._on_behalf_of(site):
+                file, top = site.point.source, _outermost(site)
+                known = given.setdefault(file, set())
+                missing = [code for code in site.needs if code not in known and not _stands_before(file, top, code)]
+                known.update(site.needs)
+                if missing:
+                    insert_before(file, top, "\n".join(missing))
         for site in reversed(sites):
-            site.weave()
+            with self._on_behalf_of(site):
+                site.weave()
+
+    @contextmanager
+    def _on_behalf_of(self, site: Site) -> Iterator[None]:
+        cause, self._program.cause = self._program.cause, site.cause
+        try:
+            yield
+        except Refusal as refusal:
+            raise site.blame(str(refusal)) from None
+        finally:
+            self._program.cause = cause
 
 
 def _outermost(site: Site) -> Node:

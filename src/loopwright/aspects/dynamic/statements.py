@@ -162,10 +162,10 @@ class _Statements(Expressions):
             case tree.Call(callee=tree.Member(owner=owner, word=tree.Word(text="change") as word)):
                 return self._action("exec", self._point(owner), word, node.arguments)
             case tree.Call(callee=tree.Name(name="print" | "println" as name)):
-                spaced = [it for each in node.arguments for it in (Known(" "), *values.pieces(self.value(each)))]
+                spaced = [it for each in self.unordered(node.arguments) for it in (Known(" "), *values.pieces(each))]
                 return [values.printing(Joined((*spaced[1:], Known("\n" * (name == "println")))))]
             case tree.Call(callee=tree.Name(name=name)) if self.known(f"typeof {name}").value == "undefined":
-                return [f"{name}({', '.join(late(self.value(each)).plain for each in node.arguments)});"]
+                return [f"{name}({', '.join(late(each).plain for each in self.unordered(node.arguments))});"]
             case tree.Assignment() | tree.Unary(operator="++" | "--") if isinstance(
                 value := self.value(node), values.Late
             ):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from loopwright.aspects.dynamic.context import Context
@@ -20,6 +20,7 @@ from loopwright.aspects.refusal import Refusal
 class DynamicApplies:
     def __init__(self, program: Program, value_of: Callable[[str], object]) -> None:
         self._sites, self._value_of = Sites(program), value_of
+        self._is_translating = False
         self._applies: dict[tuple[str, int], tuple[Checked, tree.Apply]] = {}
 
     def register(self, checked: Checked) -> None:
@@ -41,13 +42,18 @@ class DynamicApplies:
         if not (isinstance(point, Written) and isinstance(last, Written)):
             raise Refusal("a dynamic apply needs a chain that ends at code, such as a call, a statement or a function")
         place = self._sites.place(point, apply.moment, apply.is_concurrent, lagging)
+        place.site.blame = partial(checked.file.script.error, apply.start)
         conditions = [condition.test for condition in checked.bound[apply].conditions]
         context = Context(evaluate, place, last, apply.moment, state)
+        self._is_translating = True
         if body := translate(checked.file.script, conditions, apply.body, context):
             place.add(body)
+        self._is_translating = False
 
     def finish(self) -> None:
-        self._sites.weave()
+        """Weaving may move an argument's text, so it waits for as long as it can: applies may share a select."""
+        if not self._is_translating:
+            self._sites.weave()
 
 
 @cache

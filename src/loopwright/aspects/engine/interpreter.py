@@ -15,7 +15,7 @@ from loopwright.aspects.engine.handles import Handles
 from loopwright.aspects.engine.inputs import inputs_of, values_of
 from loopwright.aspects.engine.limits import Clock, Stopped
 from loopwright.aspects.engine.places import Places, without_stack
-from loopwright.aspects.engine.requests import requests_about
+from loopwright.aspects.engine.requests import looks_at_edits, requests_about
 from loopwright.aspects.engine.session import Session
 from loopwright.aspects.engine.tools import OutOfTime, run_tool
 from loopwright.aspects.language import tree
@@ -59,7 +59,6 @@ class Interpreter:
         self._requests: dict[str, Callable[..., object]] = {
             **requests_about(program),
             "dynamic": self._dynamic.add,
-            "end_dynamic": self._dynamic.finish,
             "import": self._import,
             "cause": self._set_cause,
             "suggest": suggestion,
@@ -87,6 +86,7 @@ class Interpreter:
                     self._js.run_module(self._main)
             else:
                 self._run_javascript(self._main, is_users=True)
+            self._dynamic.finish()
 
     def _call_first(self, aspect: tree.Aspect) -> None:
         inputs = inputs_of(aspect)
@@ -168,7 +168,10 @@ class Interpreter:
         try:
             if self._clock.fatal:
                 raise Stopped(self._clock.fatal)
-            return self._handles.encoded(self._requests[request](*map(self._handles.decoded, values)))
+            given = [self._handles.decoded(value) for value in values]
+            if looks_at_edits(request, given):
+                self._dynamic.finish()
+            return self._handles.encoded(self._requests[request](*given))
         except ScriptError as error:
             self._clock.stop(error)
             raise

@@ -7,7 +7,7 @@ from typing import Any
 from loopwright.aspects import members, model
 from loopwright.aspects.engine.handles import Named
 from loopwright.aspects.language.script import suggestion
-from loopwright.aspects.points import JoinPoint, factories, root_of
+from loopwright.aspects.points import JoinPoint, Root, factories, root_of
 from loopwright.aspects.program.program import Program
 from loopwright.aspects.refusal import Refusal
 
@@ -27,6 +27,12 @@ def requests_about(program: Program) -> dict[str, Callable[..., object]]:
         "select": lambda points, step: [_selected(point, step) for point in points],
         "search": lambda points, reach, kind: [_searched(point, reach, model.kind_named(kind)) for point in points],
     }
+
+
+def looks_at_edits(request: str, values: Sequence[object]) -> bool:
+    if request in ("get", "perform"):
+        return values[1] in ("code", "write") or isinstance(values[0], Root)
+    return request in ("select", "search")
 
 
 def _member(point: JoinPoint, name: str) -> tuple[members.Use, str] | None:

@@ -112,8 +112,6 @@ class _File(Translation):
                 self.statements(apply.body)
             self.add("}" * len(source.steps))
             self.target = outer
-        if apply.is_dynamic:
-            self.add("__lara.endDynamic();")
         self.statements(statement for hook in bound.hooks if hook.moment == "after" for statement in hook.body)
         self.add("}")
 

@@ -141,5 +141,4 @@
     __lara.inApply = inApply;
     __lara.change("dynamic", file, apply, step, last, __lara.running.at(-1)?.number ?? 0);
   };
-  __lara.endDynamic = () => __lara.change("end_dynamic");
 })();
