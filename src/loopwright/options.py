@@ -180,6 +180,9 @@ class Options:
 
     siblings: Siblings | None = None
 
+    users_lines: Mapping[str, Mapping[int, int]] | None = None
+    """For each woven file, by its real path, the lines of the user's own that its lines came from."""
+
     tuning: Mapping[str, int] | None = None
     """The variant for each kernel's fingerprint. With None, no fingerprints are taken."""
 

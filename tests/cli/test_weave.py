@@ -1,6 +1,5 @@
 """`loopwright weave`, and weaving within a build."""
 
-import os
 
 import harness
 import pytest
@@ -19,7 +18,7 @@ def test_arguments_reach_the_first_aspect(tmp_path):
     given = ["--arg", "a=4", "--arg=b=x=y", "--arg", "c=[true]", "--arg", "d=1.10"]
     assert weave(tmp_path, script, *given) == '[4,"x=y",[true],"1.10",5]\n'
     assert (tmp_path / "out/p.c").read_text() == PROGRAM
-    assert os.listdir(tmp_path / "out") == ["p.c"]
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["p.c"]
 
 
 def test_an_unknown_argument_is_refused(tmp_path):
@@ -28,7 +27,10 @@ def test_an_unknown_argument_is_refused(tmp_path):
 
 
 def test_many_files_are_woven_with_the_compilers_flags(tmp_path):
-    others = {"src/q.c": '#include "q.h"\n#ifdef ON\nvoid q(void) { px(7, 7); }\n#endif\n', "inc/q.h": "#include <stdio.h>\nvoid px(int, int);\n"}
+    others = {
+        "src/q.c": '#include "q.h"\n#ifdef ON\nvoid q(void) { px(7, 7); }\n#endif\n',
+        "inc/q.h": "#include <stdio.h>\nvoid px(int, int);\n",
+    }
     weave(tmp_path, TRACE, "src/q.c", "-I", "inc", "-DON", "-lm", others=others)
     assert 'printf("px ");' in (tmp_path / "out/q.c").read_text()
     assert output_of(tmp_path, "p.c", "q.c", flags=["-DON"]).startswith("px 0,0 px 0,0 ")
@@ -103,7 +105,10 @@ int main(void) {
 
 def test_a_build_is_optimised_cached_and_follows_the_aspect(tmp_path):
     def build(text, **env):
-        write(tmp_path, {"a.lara": aspect(f'select call{{"multiply"}} end apply insert before %{{puts("{text}");}}%; end')})
+        write(
+            tmp_path,
+            {"a.lara": aspect(f'select call{{"multiply"}} end apply insert before %{{puts("{text}");}}%; end')},
+        )
         loopwright(tmp_path, "cc", "-O2", "--aspect", "a.lara", "p.c", "-o", "p", LOOPWRIGHT_CACHE=str(cache), **env)
         return {path for path in cache.rglob("*") if path.is_file()}
 

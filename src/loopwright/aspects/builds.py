@@ -18,18 +18,16 @@ from loopwright.build.dependency_file import add_prerequisites, rename_prerequis
 from loopwright.build.files import scratch_folder
 from loopwright.build.stand_in import Mirror, mirrored_flag, prefix_maps
 from loopwright.errors import InputError
-from loopwright.options import Rule
+from loopwright.options import Options, Rule
 
 
 class WovenBuild(NamedTuple):
     line: CommandLine
-    rules: tuple[Rule, ...]
+    options: Options
 
 
 @contextmanager
-def woven_build(
-    program: Program, line: CommandLine, rules: Sequence[Rule], scripts: Sequence[Path]
-) -> Iterator[WovenBuild]:
+def woven_build(program: Program, line: CommandLine, options: Options, scripts: Sequence[Path]) -> Iterator[WovenBuild]:
     """What to compile instead. Afterwards, dependency files name the user's files and the scripts."""
     names = {source.path.resolve(): source.name for source in line.sources}
     added = {real: file for real, file in program.files.items() if not real.exists()}
@@ -53,8 +51,10 @@ def woven_build(
         ]
         mirror.link_the_rest()
         stand_in = CommandLine((*items, *prefix_maps(mirror, line.flags)), line.output)
+        rules = tuple(it for rule in options.rules for it in _moved(rule, mirror, texts))
+        lines = {mirror.name_of(str(real)): each.lines for real, each in texts.items()}
         try:
-            yield WovenBuild(stand_in, tuple(it for rule in rules for it in _moved(rule, mirror, texts)))
+            yield WovenBuild(stand_in, replace(options, rules=rules, users_lines=lines))
         finally:
             unreal = [mirror.name_of(names[real]) for real in added]
             for source in line.sources:
@@ -68,9 +68,9 @@ def _moved(rule: Rule, mirror: Mirror, texts: Mapping[Path, Numbered]) -> Iterat
         yield rule
         return
     for real, text in texts.items():
-        if rule.covers(real) and (rule.line is None or rule.line in text.lines):
-            line = None if rule.line is None else text.lines[rule.line]
-            yield replace(rule, file=glob.escape(mirror.name_of(str(real))), line=line)
+        lines = [None] if rule.line is None else [line for line, origin in text.lines.items() if origin == rule.line]
+        if rule.covers(real):
+            yield from (replace(rule, file=glob.escape(mirror.name_of(str(real))), line=line) for line in lines)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ _AT_LINE_START = re.compile(rb"(?<!\\)(?<!\\\r)\n[ \t]*\Z")
 class Numbered(NamedTuple):
     text: bytes
     lines: dict[int, int]
-    """Where the code of each of the original's lines starts in `text`."""
+    """For each line of `text` on which code starts, that of the original."""
 
 
 def numbered(file: SourceFile, name: str) -> Numbered:
@@ -29,6 +29,7 @@ def numbered(file: SourceFile, name: str) -> Numbered:
     pieces, lines = [text[:done], b'#line 1 "%s"\n' % spelt], {}
     presumed = _presumed_lines(file.original)
     counted, written, has_drifted = 1, 2, False
+    lines[written] = 1
     for line_start, offset, is_lost in _line_starts(text):
         line_start = max(line_start, done)
         passed = text.count(b"\n", done, line_start)
@@ -38,7 +39,7 @@ def numbered(file: SourceFile, name: str) -> Numbered:
         if (wanted := presumed(line)) != counted or (is_lost and has_drifted):
             pieces.append(b"#line %d\n" % wanted)
             counted, written, has_drifted = wanted, written + 1, True
-        lines[line] = written
+        lines[written] = line
     return Numbered(b"".join([*pieces, text[done:]]), lines)
 
 

@@ -56,10 +56,10 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
     if weaving.aspects and is_weavable(line):
         from loopwright.cli.weaving import woven
 
-        with woven(weaving, line, compiler, options.rules) as (stand_in, rules):
+        with woven(weaving, line, compiler, options) as (stand_in, options):
             output = [] if line.output is None else [Flag("-o", line.output)]
             arguments = spell([*output, *stand_in.items, *pragma_flags(stand_in)])
-            return _compile(compiler, arguments, stand_in, replace(options, rules=rules), None, tuning)
+            return _compile(compiler, arguments, stand_in, options, None, tuning)
     if options.target != "mpi" and not sources_to_optimise(line):
         compiler.become(arguments)
     return _compile(compiler, arguments, line, options, configuration, tuning)

@@ -15,7 +15,7 @@ from loopwright.build.arguments import CommandLine, Language, spell
 from loopwright.build.compiler import Compiler
 from loopwright.build.settings import AspectOptions
 from loopwright.errors import InputError
-from loopwright.options import Rule
+from loopwright.options import Options
 from loopwright.report import messages
 
 
@@ -37,7 +37,7 @@ def program_of(line: CommandLine, compiler_for: Callable[[Language], Compiler]) 
 
 
 @contextmanager
-def woven(chosen: AspectOptions, line: CommandLine, compiler: Compiler, rules: Sequence[Rule]) -> Iterator[WovenBuild]:
+def woven(chosen: AspectOptions, line: CommandLine, compiler: Compiler, options: Options) -> Iterator[WovenBuild]:
     """Aspects run on every build, since they may read anything. The cache then sees the text that they made."""
     session = session_of(line, chosen.arguments, Limits(chosen.timeout, chosen.tool_timeout, "--aspect-"))
     if line.last("-E") or line.output == "-":
@@ -46,5 +46,5 @@ def woven(chosen: AspectOptions, line: CommandLine, compiler: Compiler, rules: S
     weaver.check_arguments(aspects, session)
     program = program_of(line, lambda _: replace(compiler, flags=()))
     weaver.weave(aspects, program, session)
-    with woven_build(program, line, rules, session.scripts) as build:
+    with woven_build(program, line, options, session.scripts) as build:
         yield build

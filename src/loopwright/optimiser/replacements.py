@@ -111,7 +111,9 @@ def _replacement(
     unit: Unit, region: Region, function: s.Function, instance: Instance | None, variant: int, options: Options
 ) -> Replacement:
     """A kernel's name comes from its text, so that kernels of one name are the same, in whatever files they are."""
-    identity = Identity(_UNNAMED, place_of(region.span), algorithms_of(region.plan), variant)
+    lines = options.users_lines.get(str(region.span.path.resolve()), {}) if options.users_lines else {}
+    place = f"{region.span.path.name}:{lines[region.span.line]}" if region.span.line in lines else place_of(region.span)
+    identity = Identity(_UNNAMED, place, algorithms_of(region.plan), variant)
     source = kernel_source(region.plan, identity, options)
     launched = device_code(region.plan, identity)
     digest = hashlib.sha256((source + launched).encode()).hexdigest()[:12]

@@ -75,7 +75,8 @@ def test_values_behave_as_in_javascript(tmp_path):
     expected = weave(tmp_path, aspect(f"var n = 1001, x = 2.7, s = 'b%\"'; {lines}"))
     body = f"""select call{{"f"}} end
     apply dynamic var n = $call.args[0].value, x = $call.args[1].value, s = $call.args[2].value; {lines} end"""
-    source = 'void f(int n, double x, const char *s) { (void)n, (void)x, (void)s; }\nint main(void) { f(1001, 2.7, "b%\\""); }'
+    source = r"""void f(int n, double x, const char *s) { (void)n, (void)x, (void)s; }
+    int main(void) { f(1001, 2.7, "b%\""); }"""
     weave(tmp_path, aspect(body), source=source)
     assert output_of(tmp_path, "p.c") == expected
 
@@ -110,7 +111,13 @@ def test_the_aspects_variables_live_on_in_all_files(tmp_path, manner):
     select function{{"main"}} end
     apply dynamic after println("total", total); end"""
     others = {"q.c": "void work(int n);\nvoid more(void) { work(5); }\n"}
-    source = "void more(void);\nvoid work(int n) { (void)n; }\nint main(void) {\nfor (int i = 0; i < 2000; i++) work(i);\nmore();\nreturn 0;\n}"
+    source = """void more(void);
+    void work(int n) { (void)n; }
+    int main(void) {
+        for (int i = 0; i < 2000; i++) work(i);
+        more();
+        return 0;
+    }"""
     weave(tmp_path, aspect(body), "q.c", source=source, others=others)
     assert output_of(tmp_path, "p.c", "q.c", flags=["-pthread"]) == f"total {100 + sum(range(2000)) + 5}\n"
 
@@ -139,7 +146,8 @@ def test_cxx_keeps_references_and_temporaries(tmp_path):
     int main() {
         Row row;
         row.at(2) = 7;
-        std::printf("%d %g %d", row.at(2), least(3, 4, 1) + 1, take(std::make_unique<int>(1), std::string(40, 'a').c_str(), 2));
+        std::printf("%d %g %d", row.at(2), least(3, 4, 1) + 1,
+                    take(std::make_unique<int>(1), std::string(40, 'a').c_str(), 2));
     }
     """
     body = """select call{"at", "least", "take"} end
@@ -160,16 +168,29 @@ def test_clang_builds_it_too(tmp_path):
         ("", 'exec change("blurr");', "p.c:8: there is no function `blurr`; did you mean `blur`?"),
         ("", "println($call.value);", "p.c:8: a call has no value before it; use `apply dynamic after`"),
         ("after", "def value = 1;", "p.c:8: after the call, it is too late to set its argument"),
-        ("par", "def value = 1;", "a `par` body runs beside the program, so it cannot set the program's values; use `seq`"),
-        ("", "[].push($arg.value);", "this would happen once at weave time, and not while the program runs; use a static apply"),
-        ("", "var x = parseInt($arg.value);", "this cannot be translated to C, and it uses a value of the running program"),
+        (
+            "par",
+            "def value = 1;",
+            "a `par` body runs beside the program, so it cannot set the program's values; use `seq`",
+        ),
+        (
+            "",
+            "[].push($arg.value);",
+            "this would happen once at weave time, and not while the program runs; use a static apply",
+        ),
+        (
+            "",
+            "var x = parseInt($arg.value);",
+            "this cannot be translated to C, and it uses a value of the running program",
+        ),
+        ("", "var far = Infinity; far = 'x';", "`far` holds a number while the program runs, and cannot take a string"),
         ("", '$call.exec setName("px");', "`setName` changes the program's text, so it belongs in a static apply"),
         ("", 'var s = "a" + $arg.value;', "while the program runs, strings can be joined only to be printed"),
         ("", 'if ($arg.value == "a") print(1);', "an integer cannot be compared with a string while the program runs"),
         ("", "var i = 0; print(i++ + i);", "`i` is both changed and used here; give the change a statement of its own"),
         ("", "print(nothing);", "ReferenceError: nothing is not defined"),
     ],
-)  # fmt: skip
+)
 def test_what_cannot_run_in_the_program_is_refused(tmp_path, manner, statement, cause):
     script = aspect(f'select call{{"blur"}}.arg end apply dynamic {manner}\n{statement} end')
     assert refused(tmp_path, script) == f"a.lara:2: {cause}"
@@ -178,5 +199,7 @@ def test_what_cannot_run_in_the_program_is_refused(tmp_path, manner, statement, 
 def test_a_variable_must_be_in_scope_and_a_used_value_must_be_given(tmp_path):
     joined = 'a: select vardecl{"y"} end b: select call{"blur"} end apply dynamic to a::b\nprint($vardecl.value); end'
     assert refused(tmp_path, aspect(joined)) == "a.lara:2: p.c:8: `y` is not in scope where this apply runs"
-    error = refused(tmp_path, aspect("select call end\napply dynamic instead end"), source="int f(void) { return f(); }")
+    error = refused(
+        tmp_path, aspect("select call end\napply dynamic instead end"), source="int f(void) { return f(); }"
+    )
     assert error.startswith("a.lara:2: p.c:1: this call's value is used")

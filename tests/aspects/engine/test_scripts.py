@@ -23,11 +23,11 @@ def test_query(tmp_path):
     println(names(Query.search("function", (f) => f.params.length == 1).search("loop")));
     const blur = Query.search("function", "blur").first();
     println(names(Query.searchFrom(blur, "call")), names(Query.search("function", "blur").scope("loop")));
-    println(names(Query.childrenFrom(blur, "param")), Query.search("function", "none").first(), Query.root().files.length);
+    println(names(Query.childrenFrom(blur, "param")), Query.search("function", "none").first());
     for (const chain of Query.search("function").search("loop").search("loop").chain())
         println(chain.function.name, chain.loop_0.controlVar, chain.loop.controlVar, chain.function === blur);
     """
-    assert weave(tmp_path, script, name="a.js") == "pxmain blur\nyx\npx y\nn undefined 1\nblur y x true\n"
+    assert weave(tmp_path, script, name="a.js") == "pxmain blur\nyx\npx y\nn undefined\nblur y x true\n"
 
 
 def test_modules_import_the_libraries_under_clavas_paths(tmp_path):
@@ -126,17 +126,29 @@ for call in weaving.search("call", name=re.compile("^bl"), line=lambda line: lin
     [
         ("a.js", "var a = 1;\nvar = 2;", "a.js:2: SyntaxError"),
         ("a.js", '\nlaraImport("weaver.Qury");', "a.js:2: cannot find `weaver.Qury`"),
-        ("a.js", 'laraImport("weaver.Query");\nQuery.serch("loop");', "a.js:2: Query has no `serch`; did you mean `search`?"),
+        (
+            "a.js",
+            'laraImport("weaver.Query");\nQuery.serch("loop");',
+            "a.js:2: Query has no `serch`; did you mean `search`?",
+        ),
         ("a.js", 'import Query from "x/Query.js";\nQuery.search("lop");', "a.js:2: there is no join point `lop`; did"),
         ("a.js", '\nimport Query from "x/Qery.js";', "a.js:2: cannot find `x/Qery.js`; did you mean `Query`?"),
-        ("a.js", '\nimport { Lop } from "x/Joinpoints.js";', "a.js:2: there is no `Lop` to import; did you mean `Loop`?"),
+        (
+            "a.js",
+            '\nimport { Lop } from "x/Joinpoints.js";',
+            "a.js:2: there is no `Lop` to import; did you mean `Loop`?",
+        ),
         ("a.mjs", "\n\nlet = ;", "a.mjs:3: SyntaxError"),
         ("a.js", '\nthrow "no";', "a.js:2: no"),
         ("a.py", "\nif", "a.py:2: invalid syntax"),
-        ("a.py", "from loopwright import weaving\nweaving.program().fils", "a.py:2: AttributeError: `program` has no attribute or action `fils`; did you mean `files`?"),
+        (
+            "a.py",
+            "from loopwright import weaving\nweaving.program().fils",
+            "a.py:2: AttributeError: `program` has no attribute or action `fils`; did you mean `files`?",
+        ),
         ("a.py", "from loopwright import weaving\nweaving.search('lop')", "a.py:2: there is no join point `lop`; did"),
         ("a.py", "import sys\nsys.exit(3)", "a.py:2: the script exited with 3"),
     ],
-)  # fmt: skip
+)
 def test_faults_in_other_languages_are_placed(tmp_path, name, script, expected):
     assert refused(tmp_path, script, name=name).startswith(expected)

@@ -10,15 +10,27 @@ CASES = [
     ("select loop{\nknid == 1} end", "2: `loop` has no attribute `knid`; did you mean `kind`?"),
     ('select call{"none"} end apply\n$call.nmae; end', "2: `call` has no attribute `nmae`; did you mean `name`?"),
     ("select call end apply\n\nexec setNam(1); end", "3: `call` has no action `setNam`; did you mean `setName`?"),
-    ("select call end apply var $c = $call;\n$c.nmae; end", "2: `call` has no attribute or action `nmae`; did you mean `name`?"),
+    (
+        "select call end apply var $c = $call;\n$c.nmae; end",
+        "2: `call` has no attribute or action `nmae`; did you mean `name`?",
+    ),
     ("select call end apply\ndef nam = 1; end", "2: `nam` of `call` cannot be set; did you mean `name`?"),
-    ("select call.arg end apply\nprintln($arg.value); end", "2: `value` is known only while the program runs, so it needs `apply dynamic`"),
-    ("select call end apply\n$call.arg(0).value; end", "2: `value` is known only while the program runs, so it needs `apply dynamic`"),
+    (
+        "select call.arg end apply\nprintln($arg.value); end",
+        "2: `value` is known only while the program runs, so it needs `apply dynamic`",
+    ),
+    (
+        "select call end apply\n$call.arg(0).value; end",
+        "2: `value` is known only while the program runs, so it needs `apply dynamic`",
+    ),
     ("calls: select call end\napply to cals end", "2: no select before this is labelled `cals`; did you mean `calls`?"),
     ("\napply end", "2: this apply has no select before it"),
     ("select call end apply\nbreak #cal; end", "2: no step is `#cal`; did you mean `#call`?"),
     ('\ninsert before "x";', "2: outside an apply, `insert` needs a join point, as in `$call.insert ...`"),
-    ('select call end apply\ninsert befor "x"; end', "2: expected `before` or `after` or `replace` or `around`, not `befor`; did you mean `before`?"),
+    (
+        'select call end apply\ninsert befor "x"; end',
+        "2: expected `before` or `after` or `replace` or `around`, not `befor`; did you mean `before`?",
+    ),
     ("\nselct call end", "2: `selct` begins no statement; did you mean `select`?"),
     ("\nvar a = %{ x", "2: this `%{` has no `}%`"),
     ('\nvar a = "x', "2: this string has no closing quote"),
@@ -26,17 +38,23 @@ CASES = [
     ("var a = %{\n\n[[nothing]]}%;", "3: `nothing` is not defined"),
     ("select call end apply", "1: this `aspectdef` has no `end`, or something inside it has none"),
     ("var a = %{\n\n}%; var total = 1;\nif (totl) a = 1;", "4: `totl` is not defined; did you mean `total`?"),
-    ("select call end apply\nprintln(1);\nend\ncondition $cal.name end", "4: `$cal` is not defined; did you mean `$call`?"),
+    (
+        "select call end apply\nprintln(1);\nend\ncondition $cal.name end",
+        "4: `$cal` is not defined; did you mean `$call`?",
+    ),
     ("\nprintn(1);", "2: `printn` is not defined; did you mean `println`?"),
     ("\ncall Tpo;", "2: `Tpo` is not defined; did you mean `Top`?"),
     ("input size end\ncall Top(sise: 1);", "2: TypeError: Top has no input `sise`; did you mean `size`?"),
     ('\n\nthrow "given up";', "3: given up"),
     ("var a;\na.b.c = 1;", "2: TypeError: cannot read property 'b' of undefined"),
     ("let a;\nlet a;", "2: SyntaxError: invalid redefinition of lexical identifier"),
-    ("select call{'px'} end apply\n$call.arg(9); end", "2: p.c:5: this call of `px` has no argument 9: it has 2, from 0"),
+    (
+        "select call{'px'} end apply\n$call.arg(9); end",
+        "2: p.c:5: this call of `px` has no argument 9: it has 2, from 0",
+    ),
     ("function f() {\nreturn f() + 1; } f();", "2: RangeError: Maximum call stack size exceeded"),
     ("var x =\n" + "(" * 500 + "1" + ")" * 500, "2: this is nested or chained more than 400 deep"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("body", "expected"), CASES, ids=range(len(CASES)))

@@ -85,12 +85,13 @@ CASES = {
         "a|b|int g; int h;",
     ),
     "holes": (
-        "var k = 3, a = [[7]]; println(%{v[[[k]]] {[[a[0][0] ]]}\\n [[\"[[x]]\"]] a[b[1]]}%);",
+        'var k = 3, a = [[7]]; println(%{v[[[k]]] {[[a[0][0] ]]}\\n [["[[x]]"]] a[b[1]]}%);',
         "v[3] {7}\\n [[x]] a[b[1]]",
     ),
     "only inserted strings have holes": ('var k = 1; println("[[k]]");', "[[k]]"),
     "attributes with optional arguments": (
-        'select function{"blur"} end apply println($function.descendants("loop").length, $function.descendants.length > 9); end',
+        """select function{"blur"} end
+        apply println($function.descendants("loop").length, $function.descendants.length > 9); end""",
         "2 true",
     ),
     "another kind's attribute is undefined": (
@@ -100,7 +101,8 @@ CASES = {
     "keywords as names": (
         """var o = {end: 1, call: 2, select: 3, replace: 4}, input = 5, output = 6, end = 7, apply = 8, call = 9;
         input += 1; end = end + 1; apply = apply / 2;
-        println(o.end + o.call + o.select + o.replace, input, output, end, apply, call, "aa".replace("a", "b"), /a(.)/.exec("ab")[1]);""",
+        println(o.end + o.call + o.select + o.replace, input, output, end, apply, call,
+                "aa".replace("a", "b"), /a(.)/.exec("ab")[1]);""",
         "10 6 6 8 4 9 ba b",
     ),
     "modern JavaScript": (

@@ -206,7 +206,9 @@ class CallSite(Site):
         if has_value and node.type:
             declared = f"{_unqualified(node.type)} {result}" if _is_arithmetic(node.type) else node.type.declare(result)
             found.append(f"{declared} = {'{}' if self._is_cxx else '{0}'};")
-        found += [line for body in self.bodies["instead"] for line in (body.marking(taken) if is_optional else body.guarded)]
+        found += [
+            line for body in self.bodies["instead"] for line in (body.marking(taken) if is_optional else body.guarded)
+        ]
         calls = [f"if ({test}) {keep}{call[:-3]};" for test, call in (each.split(" ? ", 1) for each in self._chosen())]
         calls = [f"if (!{taken}) {keep}{file.code(node)};"] * is_optional + calls
         found += [f"{'else ' * bool(number)}{call}" for number, call in enumerate(calls)]

@@ -175,7 +175,8 @@ class Expressions:
             variable = self.variables[name] = Late(self.context.place.fresh(name), value.sort, texts=Texts())
             self.declarations.append(f"{values.C_TYPES[value.sort]}{variable.code} __attribute__((unused)) = 0;")
         if variable.sort != value.sort:
-            raise Refusal(f"`{name}` holds {values.named(variable.sort)} while the program runs, and cannot take {values.named(value.sort)}")
+            held, given = values.named(variable.sort), values.named(value.sort)
+            raise Refusal(f"`{name}` holds {held} while the program runs, and cannot take {given}")
         assert variable.texts
         new = [text for text in value.texts.known if text not in variable.texts.known] if value.texts else []
         is_open = value.texts is None or value.texts.is_open

@@ -46,9 +46,11 @@ class DynamicApplies:
         conditions = [condition.test for condition in checked.bound[apply].conditions]
         context = Context(evaluate, place, last, apply.moment, state)
         self._is_translating = True
-        if body := translate(checked.file.script, conditions, apply.body, context):
-            place.add(body)
-        self._is_translating = False
+        try:
+            if body := translate(checked.file.script, conditions, apply.body, context):
+                place.add(body)
+        finally:
+            self._is_translating = False
 
     def finish(self) -> None:
         """Weaving may move an argument's text, so it waits for as long as it can: applies may share a select."""

@@ -49,5 +49,7 @@ class Handles:
         ((tag, content),) = value.items()
         if tag == "$point":
             return self._points[content]
+        if tag == "$number":
+            return float(content)
         items = {name: self.decoded(item) for name, item in content.items()}
         return Named(items) if tag == "$named" else items

@@ -80,10 +80,6 @@ class Interpreter:
             if checked:
                 self._run_lara(checked, is_users=True)
                 self._call_first(checked.file.aspects[0])
-            elif modules.is_module(self._main):
-                self._places.add_module(self._main)
-                with self._reporting(self._main):
-                    self._js.run_module(self._main)
             else:
                 self._run_javascript(self._main, is_users=True)
             self._dynamic.finish()
@@ -111,6 +107,11 @@ class Interpreter:
         self._evaluate(script, written.text, written.lines, is_users)
 
     def _run_javascript(self, script: Script, is_users: bool) -> None:
+        if modules.is_module(script):
+            self._places.add_module(script)
+            with self._reporting(script):
+                self._js.run_module(script)
+            return
         code = f"//{script.text}" if script.text.startswith("#!") else script.text
         self._evaluate(script, code, range(1, code.count("\n") + 2), is_users)
 

@@ -25,7 +25,8 @@ _TOKEN = re.compile(
 )
 _REGEX = re.compile(r"/(?!\*)(?:\\.|\[(?:\\.|[^]\\\n])*+\]|[^/\\\n[])++/[a-z]*")
 _TEMPLATE_PIECE = re.compile(r".(?:\\.|\$(?!\{)|[^`\\$])*+(?:`|\$\{)", re.DOTALL)
-_BEFORE_AN_OPERAND = {"return", "typeof", "case", "in", "of", "do", "else", "void", "throw", "yield", "condition"}
+_BEFORE_AN_OPERAND = {"return", "typeof", "case", "in", "do", "else", "void", "throw", "yield"}
+_ALSO_VARIABLES = {"of", "check", "condition", "before", "after", "replace", "around"}
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{(10[0-9a-fA-F]{4}|[0-9a-fA-F]{1,5})\}|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
@@ -52,7 +53,7 @@ def tokens(script: Script, start: int, end: int) -> Iterator[Token]:
         kind: Kind
         if text[start] == "`" or (text[start] == "}" and braces and braces.pop()):
             kind, match = "template", _TEMPLATE_PIECE.match(text, start, end)
-        elif text[start] == "/" and _expects_operand(previous):
+        elif text[start] == "/" and _begins_regex(previous, text, start):
             kind, match = "regex", _REGEX.match(text, start, end)
         elif match := _TOKEN.match(text, start, end):
             kind = match.lastgroup  # type: ignore[assignment]
@@ -75,9 +76,11 @@ def unescaped(text: str) -> str:
     return _ESCAPE.sub(character, text)
 
 
-def _expects_operand(previous: Token | None) -> bool:
+def _begins_regex(previous: Token | None, text: str, slash: int) -> bool:
     if previous is None:
         return True
+    if previous.text in _ALSO_VARIABLES:
+        return previous.end < slash and text[slash + 1 : slash + 2] not in " ="
     if previous.kind == "symbol":
         return previous.text not in (")", "]", "++", "--")
     return previous.text in _BEFORE_AN_OPERAND or previous.text.endswith("${")

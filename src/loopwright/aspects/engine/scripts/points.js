@@ -21,6 +21,7 @@ var __lara = (function () {
   const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([k, v]) => [k, change(v)]));
 
   function encoded(value) {
+    if (typeof value === "number" && !Number.isFinite(value)) return { $number: String(value) };
     if (typeof value !== "object" || value === null) return typeof value === "bigint" ? String(value) : value;
     if (isPoint(value)) return { $point: handles.get(value) };
     if (value instanceof Named) return { $named: mapValues(value.values, encoded) };
