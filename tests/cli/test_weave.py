@@ -1,6 +1,5 @@
 """`loopwright weave`, and weaving within a build."""
 
-
 import harness
 import pytest
 from cli.commands import loopwright, program, runs_fast, write

@@ -1,5 +1,6 @@
 """From scripts and a command line to a program with their edits."""
 
+import gc
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,9 @@ from loopwright.aspects.refusal import Refusal
 from loopwright.errors import InputError
 
 SUFFIXES = (".lara", ".js", ".mjs", ".py")
+
+_YOUNG_OBJECTS = 100_000
+"""Trees are made in bulk and live long, so collecting as often as Python would finds next to nothing."""
 
 
 class Loaded(NamedTuple):
@@ -70,6 +74,7 @@ def check_arguments(aspects: Sequence[Loaded], session: Session) -> None:
 
 def weave(aspects: Sequence[Loaded], program: Program, session: Session) -> None:
     """One after another, so that each sees the edits of those before."""
+    gc.set_threshold(_YOUNG_OBJECTS)
     for script, checked in aspects:
         session.scripts.append(Path(script.name))
         if script.name.lower().endswith(".py"):

@@ -41,7 +41,7 @@ def command(arguments: Namespace) -> int:
     output.write_all(contents, [*program.files, *session.scripts])
     if arguments.diff:
         sys.stdout.buffer.writelines(output.diff(woven))
-    if not program.settle():
+    if not program.parses_as_woven():
         messages.warning(f"the woven code does not compile as it stands: {program.error}")
     return 0
 

@@ -3,6 +3,7 @@
 import pytest
 from weaving import Bench
 
+from loopwright.aspects.points.factories import make
 from loopwright.aspects.refusal import Refusal
 from loopwright.errors import InputError
 
@@ -100,3 +101,45 @@ def test_deep_code(tmp_path):
 def test_bad_sources(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         Bench(tmp_path, {"main.c": text} if text else {}, given=["main.c"])
+
+
+def test_new_code_is_built_on_while_it_does_not_parse(tmp_path):
+    source = '#include <stdio.h>\nint f(int x) { return x + 1; }\nint main(void) {\n  printf("%d ", f(f(1)));\n}\n'
+    bench = Bench(tmp_path, source)
+    calls = bench.select("call:f")
+    for call in calls:
+        around = call.replace_with(make(bench.program, "parenthesis", ["/* soon */"]))
+        around.set_first_child(make(bench.program, "binaryOp", ["comma", "count++", call]))
+    report = make(bench.program, "functionDecl", ["report", "void"])
+    report.set_body("")
+    last = report.body.insert_begin("// first")
+    bench.root.main.insert_before(report)
+    for number in range(3):
+        last = last.insert_after(f'printf("%d", count + {number});')
+    bench.one("file").add_global("count", "int")
+    bench.root.main.body.insert_end(report.new_call())
+    assert "(count++ , f((count++ , f(1))))" in bench.text()
+    assert bench.run() == "3 234"
+    assert bench.select("call:f") == calls
+    assert (bench.one("function:report"), report.body.last_stmt) == (report, last)
+
+
+def test_a_chain_of_insertions_needs_no_parse(tmp_path):
+    bench = Bench(tmp_path, SOURCE)
+    last = bench.select("call")[0].insert_after("f(10); f(11);")
+    for number in range(12, 15):
+        last = last.insert_after(f"f({number}); f(0); // and")
+    assert bench.program.parses == 1
+    bench.root.rebuild()
+    last.insert_after("f(15);")
+    assert [it.arg(0).code for it in bench.select("call")][3:] == ["10", "11", "12", "0", "13", "0", "14", "0", "15"]
+
+
+def test_a_statement_can_move(tmp_path):
+    bench = Bench(tmp_path, SOURCE)
+    loop, call = bench.one("loop"), bench.select("call")[0]
+    call.set_arg(0, "5")
+    loop.detach()
+    call.set_name("g")
+    assert bench.one("return").insert_after(loop) is loop
+    assert (call.code, call.ancestor("loop"), loop.is_last) == ("g(5)", loop, True)

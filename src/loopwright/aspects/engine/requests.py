@@ -8,6 +8,7 @@ from loopwright.aspects import members, model
 from loopwright.aspects.engine.handles import Named
 from loopwright.aspects.language.script import suggestion
 from loopwright.aspects.points import JoinPoint, Root, factories, root_of
+from loopwright.aspects.points.declarations import Named as Declaration
 from loopwright.aspects.program.program import Program
 from loopwright.aspects.refusal import Refusal
 
@@ -24,8 +25,10 @@ def requests_about(program: Program) -> dict[str, Callable[..., object]]:
         "assign": model.assign,
         "default": _default,
         "text": repr,
-        "select": lambda points, step: [_selected(point, step) for point in points],
-        "search": lambda points, reach, kind: [_searched(point, reach, model.kind_named(kind)) for point in points],
+        "select": lambda points, step, name: [_selected(point, step, name) for point in points],
+        "search": lambda points, reach, kind, name: [
+            _sifted(_searched(point, reach, model.kind_named(kind)), name) for point in points
+        ],
     }
 
 
@@ -64,12 +67,18 @@ def _default(point: JoinPoint) -> str:
     return kind.default_attribute
 
 
-def _selected(point: JoinPoint, step: str) -> tuple[list[Any], str | None]:
+def _selected(point: JoinPoint, step: str, name: str | None) -> tuple[list[Any], str | None]:
     """With the attribute that a bare filter tests."""
     kind = model.kind_of(point.resolved())
     if step == model.ROOT == kind.name:
         return [point], None
-    return model.follow(point, step), model.route(kind, step).default_attribute or None
+    default = model.route(kind, step).default_attribute or None
+    return _sifted(model.follow(point, step), name if default == "name" else None), default
+
+
+def _sifted(points: list[Any], name: str | None) -> list[Any]:
+    """Without declarations that a filter on this name will reject. Sending every function for each one is slow."""
+    return points if name is None else [it for it in points if not isinstance(it, Declaration) or it.name == name]
 
 
 def _searched(point: object, reach: str, kind: model.Kind) -> list[JoinPoint]:

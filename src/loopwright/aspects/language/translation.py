@@ -72,6 +72,9 @@ class _File(Translation):
         if step.alternatives:
             self.add(", (__point, __default) => ")
             self.each(step.alternatives, self._test, " || ")
+            only, *others = step.alternatives
+            if isinstance(only, tree.Name) and not others:
+                self.write(f", typeof {only.name} === 'string' ? ", only, " : undefined")
         self.add("]")
 
     def _test(self, test: Node) -> None:

@@ -28,7 +28,7 @@ class Named(Declaration):
     def name(self) -> str:
         """Its name."""
         node = self.node
-        return self.source.code(node.name_span) if node.name_span and not self.is_replaced else node.name
+        return self.anchor.file.name_of(node)
 
     @attribute
     def qualified_prefix(self) -> str:

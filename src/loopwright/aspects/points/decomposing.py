@@ -37,7 +37,7 @@ def struct_assignment_decomposition(point: Written) -> None:
             continue
         paths = _fields(point.program, node.type)
         if paths and statement.is_exact and file.language == "c" and all(map(_is_stable, node.children)):
-            left, right = (_before_dot(file.code(side)) for side in node.children)
+            left, right = (fitted(file.code(side), side, is_anywhere=True) for side in node.children)
             statements.replace_statement(file, statement, "\n".join(f"{left}{it} = {right}{it};" for it in paths))
 
 
@@ -66,9 +66,3 @@ def _is_stable(side: Node) -> bool:
     )
     loads_field = any(it.kind == "MemberExpr" and not (it.type and it.type.plain.kind == "RecordType") for it in nodes)
     return side.is_exact and not has_effects and not loads_field and side.kind != "CompoundLiteralExpr"
-
-
-def _before_dot(code: str) -> str:
-    member, place = Node("MemberExpr", 0, 0), Node("Expr", 0, 0)
-    member.children = [place]
-    return fitted(code, place)

@@ -15,7 +15,7 @@ _BINARY = {
     **{"*": "mul", "/": "div", "%": "rem", "+": "add", "-": "sub", "<<": "shl", ">>": "shr"},
     **{"&": "and", "^": "xor", "|": "or"},
 }
-_KINDS = {
+KINDS = {
     **_BINARY,
     **{f"{operator}=": f"{name}_assign" for operator, name in _BINARY.items()},
     **{"<": "lt", ">": "gt", "<=": "le", ">=": "ge", "==": "eq", "!=": "ne", "<=>": "cmp", "=": "assign"},
@@ -35,7 +35,7 @@ def use_of(node: Node) -> str:
     if parent is None or parent.children[0] is not node:
         return "read"
     operator = parent.operator or (parent.name[len("operator") :] if parent.kind == "CXXOperatorCallExpr" else "")
-    changes = operator.strip("x") in ("++", "--") or _KINDS.get(operator, "").endswith("_assign")
+    changes = operator.strip("x") in ("++", "--") or KINDS.get(operator, "").endswith("_assign")
     return "write" if operator == "=" else "readwrite" if changes else "read"
 
 
@@ -68,11 +68,11 @@ class Expression(Written):
         node, file, text = self.node, self.source, text_from(code).strip()
         statement = node.parent if node.parent and node.parent.kind == "ExprStmt" and is_member(node.parent) else None
         is_statement = code_only(text.encode()).strip()[-1:] in (b";", b"}", b"") and not text.startswith('"')
-        if statement and (is_statement or (isinstance(code, Written) and not code.node.is_expression)):
-            return self.inserted(statements.replace_statement(file, statement, statement_from(code)))
-        text = fitted(text.removesuffix(";"), node) + "\n" * lines.ends_its_line(text)
+        if statement and (is_statement or (isinstance(code, Written) and not isinstance(code, Expression))):
+            return self.inserted(statements.replace_statement(file, statement, statement_from(code)), code=code)
+        text = fitted(text.removesuffix(";"), node, is_anywhere=node is file.top) + "\n" * lines.ends_its_line(text)
         cause = f"{lines.remark(self.program.cause)} " if self.program.cause else ""
-        return self.inserted(file.rewrite(node, cause + text), "Expr")
+        return self.inserted(file.rewrite(node, cause + text), "Expr", code)
 
     @attribute
     @also("reference")
@@ -115,7 +115,7 @@ class Naming(Expression):
 
     def spelled(self) -> str:
         node = self.named()
-        return self.source.code(node.name_span) if node.name_span and not self.is_replaced else node.name
+        return self.anchor.file.name_of(node)
 
     def respell(self, name: str) -> None:
         node = self.named()
@@ -249,7 +249,7 @@ class Operation(Expression):
     @attribute
     def kind(self) -> str:
         """`add`, `mul`, `assign`, `add_assign`, `lt`, `l_and`, `post_inc`, `deref`, `ternary` and so on."""
-        table = _UNARY_KINDS if self.node.kind == "UnaryOperator" else _KINDS
+        table = _UNARY_KINDS if self.node.kind == "UnaryOperator" else KINDS
         return table.get(self.node.operator, self.node.operator) or "ternary"
 
     @attribute

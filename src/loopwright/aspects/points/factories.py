@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from loopwright.aspects.arguments import Parameters
-from loopwright.aspects.model import camel_case
+from loopwright.aspects.model import also, camel_case
 from loopwright.aspects.points.base import JoinPoint
 from loopwright.aspects.points.declarations import Named, Record
+from loopwright.aspects.points.expressions import KINDS
+from loopwright.aspects.points.functions import Function
+from loopwright.aspects.points.inserting import moves_into
 from loopwright.aspects.points.precedence import operand
 from loopwright.aspects.points.root import file_point
-from loopwright.aspects.points.statements import Scope
+from loopwright.aspects.points.statements import block_from
 from loopwright.aspects.points.types import TypePoint, type_from, type_point
 from loopwright.aspects.points.written import Written, made, statement_from, text_from
 from loopwright.aspects.program.anchors import Known
 from loopwright.aspects.program.file import SourceFile
+from loopwright.aspects.program.grafts import part
 from loopwright.aspects.program.program import Program
 from loopwright.aspects.refusal import Refusal
-from loopwright.source.written.tree import Node, Stretch
+from loopwright.source.written.tree import Stretch
 from loopwright.source.written.types import Type, spelled
 
 F = TypeVar("F", bound=Callable[..., JoinPoint])
@@ -27,8 +31,7 @@ Code = str | Written
 AnyType = TypePoint | str
 FACTORIES: dict[str, Callable[..., JoinPoint]] = {}
 """By their names in scripts. Each takes the program first."""
-_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "assign": "=", "l_and": "&&", "l_or": "||"}
-_OPERATORS |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+_OPERATORS = {kind: operator for operator, kind in KINDS.items()}
 
 
 def make(program: Program, name: str, arguments: Sequence[object]) -> JoinPoint:
@@ -36,18 +39,29 @@ def make(program: Program, name: str, arguments: Sequence[object]) -> JoinPoint:
 
 
 def _factory(function: F) -> F:
-    FACTORIES[camel_case(function.__name__)] = function
+    FACTORIES.update(dict.fromkeys((camel_case(function.__name__), *vars(function).get("aliases", ())), function))
     return function
+
+
+def _flat(given: Sequence[object]) -> list[Any]:
+    return [each for item in given for each in (item if isinstance(item, list) else [item])]
 
 
 def _known(type: AnyType | None) -> Known:
     return Known(None if type is None else type_from(type))
 
 
-def _block(code: Code) -> str:
-    if isinstance(code, Scope) and not code.node.naked:
-        return code.code
-    return "{\n" + "".join(f"    {line}\n" for line in statement_from(code).splitlines()) + "}"
+def _composed(program: Program, kind: str, code: str, known: Known, *parts: Code, name: str = "") -> Written:
+    """Those of `parts` that are in no file go wherever this goes."""
+    point, done = made(program, kind, code, name, known), 0
+    piece = point.source
+    for each in parts:
+        text = text_from(each).encode()
+        start = piece.text.index(text, done)
+        done = start + len(text)
+        if isinstance(each, Written) and text:
+            moves_into(each, piece, piece.draft.replace(Stretch(start, done), text, respells=True))
+    return point
 
 
 @_factory
@@ -59,12 +73,14 @@ def builtin_type(program: Program, code: str) -> TypePoint:
 
 
 @_factory
+@also("type")
 def type_literal(program: Program, code: str) -> TypePoint:
     """Any type, from its text."""
     return type_point(program, spelled(code))
 
 
 @_factory
+@also("pointerFromBuiltin")
 def pointer(program: Program, type: AnyType) -> TypePoint:
     """A pointer to a type."""
     return type_point(program, type_from(type).pointer())
@@ -74,9 +90,15 @@ def pointer(program: Program, type: AnyType) -> TypePoint:
 def const_array_type(program: Program, type: AnyType, *lengths: int | list[int]) -> TypePoint:
     """An array with these dimensions."""
     written = type_from(type)
-    for length in reversed([it for given in lengths for it in (given if isinstance(given, list) else [given])]):
+    for length in reversed(_flat(lengths)):
         written = written.array(length)
     return type_point(program, written)
+
+
+@_factory
+def variable_array_type(program: Program, type: AnyType, length: Code) -> TypePoint:
+    """An array whose length is an expression."""
+    return type_point(program, type_from(type).array(text_from(length)))
 
 
 @_factory
@@ -112,6 +134,7 @@ def double_literal(program: Program, value: float | str) -> Written:
 
 
 @_factory
+@also("varRefFromDecl")
 def var_ref(program: Program, variable: Named | str, type: AnyType | None = None) -> Written:
     """The name of a variable."""
     if isinstance(variable, str):
@@ -124,9 +147,15 @@ def var_ref(program: Program, variable: Named | str, type: AnyType | None = None
 @_factory
 def call_from_name(program: Program, name: str, type: AnyType, *args: Code | list[Code]) -> Written:
     """A call of a function that returns `type`."""
-    flat = [each for given in args for each in (given if isinstance(given, list) else [given])]
+    flat = _flat(args)
     code = f"{name}({', '.join(operand(text_from(each), ',') for each in flat)})"
-    return made(program, "CallExpr", code, name, _known(type))
+    return _composed(program, "CallExpr", code, _known(type), *flat, name=name)
+
+
+@_factory
+def call(program: Program, function: Function, *args: Code | list[Code]) -> Written:
+    """A call of a function."""
+    return function.new_call(*args)
 
 
 @_factory
@@ -137,8 +166,34 @@ def binary_op(program: Program, operator: str, left: Code, right: Code, type: An
         code = f"{operand(text_from(left), operator)} {operator} {operand(text_from(right), operator)}"
     except KeyError:
         raise Refusal(f"`{operator}` is not a binary operator") from None
-    point = made(program, "BinaryOperator", code, known=_known(type))
+    point = _composed(program, "BinaryOperator", code, _known(type), left, right)
     point.node.operator = operator
+    return point
+
+
+@_factory
+def assign(program: Program, left: Code, right: Code) -> Written:
+    """An assignment."""
+    return binary_op(program, "=", left, right)
+
+
+@_factory
+def unary_op(program: Program, operator: str, code: Code, type: AnyType | None = None) -> Written:
+    """An operator before its operand."""
+    return _composed(
+        program,
+        "Expr",
+        f"{operator}{'' if text_from(code).isidentifier() else ' '}{operand(text_from(code), '.*')}",
+        _known(type),
+        code,
+    )
+
+
+@_factory
+def parenthesis(program: Program, code: Code) -> Written:
+    """An expression in parentheses."""
+    point = _composed(program, "ParenExpr", f"({text_from(code)})", Known(None), code)
+    point.node.children = [part("", "Expr", 1, text_from(code))]
     return point
 
 
@@ -169,25 +224,42 @@ def return_stmt(program: Program, code: Code = "") -> Written:
 @_factory
 def scope(program: Program, *statements: Code) -> Written:
     """A block."""
-    return made(program, "CompoundStmt", _block("\n".join(map(statement_from, statements))))
+    return made(program, "CompoundStmt", block_from("\n".join(map(statement_from, statements))))
 
 
 @_factory
 def if_stmt(program: Program, cond: Code, then: Code = "", otherwise: Code = "") -> Written:
     """An `if`. Its branches can be set and added to before it is inserted."""
-    head, blocks = f"if ({text_from(cond)}) ", [_block(then), *[_block(otherwise)] * bool(otherwise)]
+    head, blocks = f"if ({text_from(cond)}) ", [block_from(then), *[block_from(otherwise)] * bool(otherwise)]
     point = made(program, "IfStmt", head + " else ".join(blocks))
     parts = [("cond", "Expr", len("if ("), text_from(cond))]
     parts += [("then", "CompoundStmt", len(head.encode()), blocks[0])]
     parts += [("else", "CompoundStmt", point.node.end - len(block.encode()), block) for block in blocks[1:]]
-    point.node.children = [_part(*each) for each in parts]
+    point.node.children = [part(*each) for each in parts]
     return point
 
 
-def _part(role: str, kind: str, start: int, code: str) -> Node:
-    node = Node(kind, start, start + len(code.encode()))
-    node.role = role
-    return node
+@_factory
+def for_stmt(program: Program, init: Code = "", cond: Code = "", step: Code = "", body: Code = "") -> Written:
+    """A `for`. Its body can be added to before it is inserted."""
+    head = f"for ({'; '.join(text_from(each).strip().removesuffix(';') for each in (init, cond, step))}) "
+    point = made(program, "ForStmt", head + block_from(body))
+    point.node.children = [part("body", "CompoundStmt", len(head.encode()), block_from(body))]
+    return point
+
+
+@_factory
+def omp(program: Program, directive: str) -> Written:
+    """A `#pragma omp`."""
+    return made(program, "Pragma", f"#pragma omp {directive}")
+
+
+@_factory
+def function_decl(program: Program, name: str, type: AnyType, *params: Code | list[Code]) -> Written:
+    """A prototype that returns `type`, which `setBody` makes a definition."""
+    listed, result = f"({', '.join(map(text_from, _flat(params)))})", type_from(type)
+    whole = Type("FunctionProtoType", result.declare(listed), result)
+    return made(program, "FunctionDecl", f"{result.declare(name + listed)};", name, Known(whole))
 
 
 @_factory
@@ -214,7 +286,7 @@ def var_decl(program: Program, name: str, init: Written) -> Written:
     if init.type is None:
         raise Refusal(f"the type of `{init.code}` is not known, so `{name}` cannot take it")
     point = _declared(program, "VarDecl", name, init.type.written, after=f" = {init.code}")
-    point.node.children = [_part("init", "Expr", point.node.end - len(init.code.encode()), init.code)]
+    point.node.children = [part("init", "Expr", point.node.end - len(init.code.encode()), init.code)]
     return point
 
 
@@ -248,3 +320,9 @@ def _declared(program: Program, kind: str, name: str, type: Type, before: str = 
 def file(program: Program, name: str, folder: str = "") -> Written:
     """An empty file, for `addFile`."""
     return file_point(SourceFile(program, Path(folder) / name, b"", "c"))
+
+
+@_factory
+def file_with_source(program: Program, name: str, code: str, folder: str = "") -> Written:
+    """A file with this code, for `addFile`."""
+    return file_point(SourceFile(program, Path(folder) / name, code.encode(), "c"))

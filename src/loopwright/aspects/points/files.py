@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
 from pathlib import Path
 
 from loopwright.aspects import model
@@ -19,7 +18,7 @@ from loopwright.aspects.program.layout import insert_in_file, is_conditional
 from loopwright.aspects.program.program import Program, is_header
 from loopwright.aspects.refusal import Refusal
 from loopwright.source.tokens import tokens
-from loopwright.source.written.tree import Node
+from loopwright.source.written.tree import FUNCTIONS, Node
 from loopwright.source.written.types import Type
 
 _C_LINKAGE = '#ifdef __cplusplus\nextern "C" {{\n#endif\n{}\n#ifdef __cplusplus\n}}\n#endif'
@@ -51,13 +50,16 @@ class File(Written):
             self.source.settle()
         return self.node
 
-    def declared(self, kinds: Container[str]) -> list[Written]:
+    def declared(self, kinds: frozenset[str]) -> list[Written]:
         """What it declares outside functions."""
-        return self.all_at([node for node in self.outline().declarations() if node.kind in kinds and not node.repeats])
+        root, known = self.outline(), self.source.remembered
+        if kinds not in known:
+            known[kinds] = self.all_at([it for it in root.declarations() if it.kind in kinds and not it.repeats])
+        return list(known[kinds])
 
     def matching(self, kind: model.Kind) -> list[JoinPoint]:
         if kind.extends("function"):  # which spares a parse for every search while bodies are being edited
-            return [it for it in self.all_at(list(self.outline().declarations())) if isinstance(it, kind.cls)]
+            return [it for it in self.declared(FUNCTIONS) if isinstance(it, kind.cls)]
         return super().matching(kind)
 
     @attribute

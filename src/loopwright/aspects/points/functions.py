@@ -11,11 +11,12 @@ from loopwright.aspects.points.references import (
     definition_of,
     settle_mentions,
 )
-from loopwright.aspects.points.statements import Body
+from loopwright.aspects.points.statements import Body, block_from
 from loopwright.aspects.points.types import TypePoint, type_point
 from loopwright.aspects.points.written import Written, made, point_as, point_for, stands_for, text_from
 from loopwright.aspects.program.anchors import Known
-from loopwright.source.written.tree import CALLS, METHODS, RECORDS
+from loopwright.aspects.program.grafts import literal, part
+from loopwright.source.written.tree import CALLS, METHODS, RECORDS, Stretch
 from loopwright.source.written.types import Type
 
 
@@ -36,6 +37,8 @@ class Function(Declarator):
     @attribute
     def body(self) -> Body | None:
         """Its body."""
+        if self.source.is_changed(Stretch(self.node.end - 1, self.node.end)) and not self.node.facts.is_definition:
+            self.outline()
         block = next((it for node in self.node.children if node.kind == "CXXTryStmt" for it in node.children), None)
         return point_as(Body, self.source, self.node.child("body") or block)
 
@@ -138,12 +141,6 @@ class Function(Declarator):
         """Whether it is virtual."""
         return self.outline().facts.is_virtual
 
-    def _needed_body(self) -> Body:
-        definition = self.definition
-        if not (isinstance(definition, Function) and definition.body):
-            raise self.refusal(f"`{self.name}` has no body in these files")
-        return definition.body
-
     @action
     def insert_return(self, code: str | Written) -> None:
         """Add code before every `return`, and at the end if that may be reached. A prototype has none."""
@@ -152,8 +149,24 @@ class Function(Declarator):
 
     @action
     def set_body(self, code: str | Written) -> None:
-        """Replace what its body holds."""
-        self._needed_body().put_instead(code)
+        """Replace what its body holds. A prototype that has no definition gets a body."""
+        definition = self.definition
+        if isinstance(definition, Function) and definition.body:
+            definition.body.put_instead(code)
+            return
+        node, file, block = self.node, self.source, block_from(code)
+        file.check_editable(node)
+        if not file.text.endswith(b";", 0, node.end):
+            raise self.refusal(f"`{self.name}` shares its declaration with others, so it cannot be given a body")
+        if node is not file.top or file.graft:
+            file.replace(Stretch(node.end - 1, node.end), f" {block}")
+            return
+        head = self.code.removesuffix(";")
+        known = Known(node.type, None, node.facts._replace(is_definition=True))
+        piece, top = literal(self.program, node.kind, f"{head} {block}", self.name, known)
+        top.children = [part("body", "CompoundStmt", len(head.encode()) + 1, block)]
+        self.anchor = piece.anchor(top)
+        self.anchor.point = self
 
     @action
     def new_call(self, *args: str | Written | list[str | Written]) -> Written:

@@ -23,8 +23,10 @@ def operand(code: str, of: str) -> str:
     return f"({code})" if binding(code) <= _BINDING[of] else code
 
 
-def fitted(code: str, place: Node) -> str:
-    """`code`, fit to stand where `place` does."""
+def fitted(code: str, place: Node, is_anywhere: bool = False) -> str:
+    """`code`, fit to stand where `place` does, or with `is_anywhere` where any operand may."""
+    if is_anywhere:
+        return operand(code, ".*") if binding(code) != _PREFIX else f"({code})"
     return f"({code})" if binding(code) < _needed(place) or _is_exposed(code, place) else code
 
 

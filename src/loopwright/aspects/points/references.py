@@ -54,6 +54,7 @@ def _stand_in(program: Program, name: str, facts: Facts) -> Written | None:
     if facts.identity not in known:
         code = facts.type.declare(name) + ";" * facts.type.kind.startswith("Function")
         point = known[facts.identity] = made(program, facts.kind, code, name, Known(facts.type, None, facts))
+        point.source.path, point.source.first_line = facts.path or point.source.path, facts.line
         point.source.frozen = f"`{name}` is declared in a system header, which cannot be changed"
     return known[facts.identity]
 

@@ -68,7 +68,7 @@ class Root(JoinPoint):
     @attribute
     def main(self) -> Function | None:
         """The definition of `main`."""
-        functions = (it for file in self.files if file.has_main for it in file.declared({"FunctionDecl"}))
+        functions = (it for file in self.files if file.has_main for it in file.declared(frozenset({"FunctionDecl"})))
         return next((it for it in functions if isinstance(it, Function) and it.name == "main" and it.body), None)
 
     @attribute

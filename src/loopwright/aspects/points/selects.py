@@ -58,7 +58,7 @@ def _nodes(kinds: Container[str], words: Iterable[bytes] | None = None, cls: typ
     return lambda point: [each for each in point.found(kinds, wanted) if isinstance(each, cls)]
 
 
-def _declared(kinds: Container[str]) -> Finder:
+def _declared(kinds: frozenset[str]) -> Finder:
     return lambda file: file.declared(kinds)
 
 
@@ -72,6 +72,11 @@ def _children(cls: type[Written]) -> Finder:
 
 def _variables(point: Written) -> list[Written]:
     return [it for it in point.found({"DeclRefExpr"}) if it.node.facts.kind.endswith("VarDecl")]
+
+
+def _calls(point: Written) -> list[Written]:
+    """In C++, an operator may be one."""
+    return point.found(CALLS, frozenset({b"("}) if point.source.language == "c" else None)
 
 
 def _whole_calls(statement: Statement) -> list[Written]:
@@ -120,7 +125,7 @@ _add(Scope, "firstStmt first_stmt first", "statement", _attribute("first_stmt"),
 _add(Scope, "lastStmt last_stmt last", "statement", _attribute("last_stmt"), "The last of those")
 _add(Scope, "lastDecl last_decl", "declStmt", _last_declaration, "The last of those that is a declaration")
 
-_add(Statement, "call fcall", "call", _nodes(CALLS), "Calls at any depth", implied=True)
+_add(Statement, "call fcall", "call", _calls, "Calls at any depth", implied=True)
 _add(Statement, "loop", "loop", _nodes(LOOPS, LOOP_WORDS), "Loops at any depth", implied=True)
 _add(Statement, "if", "if", _nodes({"IfStmt"}, [b"if"]), "`if`s at any depth", implied=True)
 _add(Statement, "switch", "switch", _nodes({"SwitchStmt"}, [b"switch"]), "`switch`es at any depth", implied=True)
@@ -151,7 +156,7 @@ _add(If, "body", "body", _branches, "Both branches", implied=True)
 _add(Switch, "case", "case", _attribute("cases"), "Its `case`s and its `default`")
 
 _WITH_EXPRESSIONS = (Statement, Expression)
-_add(Expression, "call fcall", "call", _nodes(CALLS), "Calls at any depth")
+_add(Expression, "call fcall", "call", _calls, "Calls at any depth")
 _add(_WITH_EXPRESSIONS, "expr expression", "expression", _any_depth("expression"), "Expressions at any depth")
 _add(_WITH_EXPRESSIONS, "childExpr", "expression", _children(Expression), "The expressions that it holds directly")
 _add(_WITH_EXPRESSIONS, "varref", "varref", _any_depth("varref"), "Names at any depth")

@@ -181,12 +181,12 @@ class Scope(Statement):
     @action
     def insert_begin(self, code: str | Written) -> Written:
         """Add code at the start, inside the braces. Repeated insertions keep their order."""
-        return self.inserted(statements.insert_first(self.source, self.node, statement_from(code)))
+        return self.inserted(statements.insert_first(self.source, self.node, statement_from(code)), code=code)
 
     @action
     def insert_end(self, code: str | Written) -> Written:
         """Add code at the end, inside the braces."""
-        return self.inserted(statements.insert_last(self.source, self.node, statement_from(code)))
+        return self.inserted(statements.insert_last(self.source, self.node, statement_from(code)), code=code)
 
     @action
     def insert_return(self, code: str | Written) -> None:
@@ -360,6 +360,13 @@ class Label(Statement):
         """Its name."""
         mark = _MARK.match(self.source.text, self.node.start, self.node.end)
         return mark[1].decode() if mark and self.node.kind not in LABELS else self.node.name
+
+
+def block_from(code: str | Written) -> str:
+    """With braces."""
+    if isinstance(code, Scope) and code.code.startswith("{") and code.code.endswith("}"):
+        return code.code
+    return "{\n" + "".join(f"    {line}\n" for line in statement_from(code).splitlines()) + "}"
 
 
 def check_name(point: Written, name: str) -> None:

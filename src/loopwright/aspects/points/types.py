@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from loopwright.aspects.model import action, also, attribute, join_point
@@ -17,8 +19,19 @@ _QUALIFIER = re.compile(r"\b(?:const|volatile|restrict|__restrict)\b\s*")
 class TypePoint(JoinPoint):
     """A type, spelled with the user's typedefs. Its tests see through them."""
 
-    def __init__(self, program: Program, written: Type) -> None:
-        self.program, self.written = program, written
+    def __init__(self, program: Program, written: Type, lengths: Sequence[JoinPoint] = ()) -> None:
+        self.program, self._written, self._lengths = program, written, lengths
+        names = (it for length in lengths for it in length.descendants_and_self("varref"))
+        self._variables = {it.name: it.decl for it in names}
+
+    @property
+    def written(self) -> Type:
+        """The variables in its lengths have their present names."""
+        names = {old: declaration.name for old, declaration in self._variables.items() if declaration}
+        if not names:
+            return self._written
+        spelling = re.sub(r"(?<![\w.>])\w+", lambda word: names.get(word[0], word[0]), self._written.spelling)
+        return replace(self._written, spelling=spelling)
 
     def _other(self, written: Type | None) -> TypePoint | None:
         return type_point(self.program, written) if written else None
@@ -94,15 +107,19 @@ class TypePoint(JoinPoint):
 
     @attribute
     def array_size(self) -> int:
-        """The length of its first dimension, or -1."""
-        length = self.written.plain.length
-        return -1 if length is None else length
+        """How many elements it has in all its dimensions, or -1."""
+        return -1 if -1 in self.array_dims or not self.is_array else math.prod(self.array_dims)
 
     @attribute
     def array_dims(self) -> list[int]:
         """The length of each dimension, with -1 for one that is not a constant."""
-        element = self.element_type
-        return [self.array_size, *element.array_dims] if element else []
+        element, length = self.element_type, self.written.plain.length
+        return [-1 if length is None else length, *element.array_dims] if element else []
+
+    @attribute
+    def length_exprs(self) -> list[JoinPoint]:
+        """The lengths in the declaration that it came from, if any of them is a variable."""
+        return list(self._lengths)
 
     @attribute
     def element_type(self) -> TypePoint | None:
@@ -229,7 +246,10 @@ _CLASSES: dict[str, type[TypePoint]] = {
 }
 
 
-def type_point(program: Program, written: Type) -> TypePoint:
+def type_point(program: Program, written: Type, lengths: Sequence[JoinPoint] = ()) -> TypePoint:
+    """`lengths` are those in the declaration that has this type."""
+    if lengths and re.search(r"\[[^]]*[A-Za-z_]", written.spelling):
+        return _CLASSES.get(written.kind, TypePoint)(program, written, lengths)
     known: dict[Type, TypePoint] = program.notes.setdefault("types", {})
     if written not in known:
         known[written] = _CLASSES.get(written.kind, TypePoint)(program, written)

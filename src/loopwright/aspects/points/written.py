@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Literal, Self, TypeVar
 
 from loopwright.aspects import model
 from loopwright.aspects.model import action, also, attribute, join_point
 from loopwright.aspects.points.base import JoinPoint
+from loopwright.aspects.points.inserting import moves_into
 from loopwright.aspects.points.types import TypePoint, type_point
-from loopwright.aspects.program import lines, statements
+from loopwright.aspects.program import grafts, lines, statements
 from loopwright.aspects.program.anchors import Anchor, Known
-from loopwright.aspects.program.draft import Draft, Edit
+from loopwright.aspects.program.draft import Edit
 from loopwright.aspects.program.file import SourceFile
 from loopwright.aspects.program.placing import index_of, neighbour
 from loopwright.aspects.program.program import Program
@@ -47,7 +49,7 @@ def point_for(file: SourceFile, node: Node) -> Written:
     """The one join point of a node."""
     anchor = file.anchor(node)
     point: Written = anchor.point or class_of(file, node)(anchor)
-    return point
+    return point if file.is_fragment else point.resolved()
 
 
 def point_as(cls: type[W], file: SourceFile, node: Node | None) -> W | None:
@@ -76,7 +78,8 @@ class Written(JoinPoint):
     def __init__(self, anchor: Anchor) -> None:
         self.anchor, self.program = anchor, anchor.file.program
         anchor.point = self
-        self._is_guess = False
+        self._is_guess = anchor.file.is_fragment
+        """Its class may change once its code has been parsed."""
 
     # For the code of other join points and actions.
 
@@ -90,13 +93,25 @@ class Written(JoinPoint):
     def node(self) -> Node:
         """As last parsed, without the queued edits. It is stale once the file settles, so ask again then."""
         anchor = self.anchor
-        if anchor.promise and not anchor.file.settle():
+        if anchor.file.graft and not self.program.is_shallow:
+            anchor.file.settle()  # if that fails, the piece still answers
+        elif anchor.promise and not anchor.file.settle():
             raise Refusal(f"the inserted code cannot be looked into, since it does not parse: {self.program.error}")
+        anchor = self.anchor
         if anchor.node is None:
             anchor.node = anchor.file.find(anchor.key)
         if anchor.node is None:
             raise anchor.file.refusal(Stretch(*[anchor.key.offset] * 2), "this code was replaced by an earlier action")
         return anchor.node
+
+    @contextmanager
+    def unparsed(self) -> Iterator[None]:
+        """Inside, code that has been inserted answers for itself, and nothing is parsed for its sake."""
+        usual, self.program.is_shallow = self.program.is_shallow, True
+        try:
+            yield
+        finally:
+            self.program.is_shallow = usual
 
     def settled(self, words: frozenset[bytes] | None = None) -> Node:
         """Its node, after settling if edits wait inside it. With `words`, only statements that hold one count."""
@@ -142,7 +157,9 @@ class Written(JoinPoint):
 
     def resolved(self) -> Self:
         if self._is_guess:
-            self.__class__, self._is_guess = class_of(self.source, self.node), False  # type: ignore[assignment]
+            node, file = self.node, self.source
+            if not file.is_fragment:
+                self.__class__, self._is_guess = class_of(file, node), False  # type: ignore[assignment]
         return self
 
     def walk(self) -> Iterator[JoinPoint]:
@@ -155,17 +172,29 @@ class Written(JoinPoint):
 
     def as_statement(self) -> str:
         """Its code, where a statement or a declaration is wanted."""
-        code, node = self.code, self.node
+        with self.unparsed():
+            code, node = self.code, self.node
         is_open = node.is_expression or node.kind in ("ExprStmt", "VarDecl", "ParmVarDecl", "FieldDecl", "TypedefDecl")
         is_open |= node.is_declaration and node.parent is not None and node.parent.kind == "DeclStmt"
         return f"{code};" if is_open and not code.endswith(";") else code
 
-    def inserted(self, edit: Edit, family: str = "") -> Written:
-        """A join point for the code of a queued edit, which costs no parse until it is looked into."""
+    def inserted(self, edit: Edit, family: str = "", code: str | Written | None = None) -> Written:
+        """A join point for `code`, which a queued edit holds. It costs no parse until it is looked into."""
+        with self.unparsed():
+            return self._inserted(edit, family, code)
+
+    def _inserted(self, edit: Edit, family: str, code: str | Written | None) -> Written:
         file = self.source
+        if isinstance(code, Written) and moves_into(code, file, edit):
+            code._is_guess = True
+            return code
         family = family or (
             "Decl" if self.node.enclosing({"CompoundStmt"}) is None and not self.node.is_statement else "Stmt"
         )
+        text = file.decoded(edit.text) if code is None else text_from(code)
+        point = made(self.program, family, text.strip())
+        if not text.strip() or ((code is not None or not self.program.cause) and moves_into(point, file, edit)):
+            return point
         point = _choosers[family][-1][0](Anchor(file, self.node.key, None))
         point._is_guess = True
         wants_notes = edit.text.strip().startswith((b"#", b"//", b"/*")) and not self.program.cause
@@ -183,8 +212,9 @@ class Written(JoinPoint):
     def code(self) -> str:
         if (promise := self.anchor.promise) and self._is_guess:
             return self.anchor.file.decoded(promise.edit.text).strip()
-        node, file = self.node, self.source
-        return file.decoded(file.text[node.start : node.end]) if self.is_replaced else file.code(node)
+        with self.unparsed():
+            node, file = self.node, self.source
+            return file.decoded(file.draft_of(node).render(node)) if self.is_replaced else file.code(node)
 
     @attribute
     def ast_name(self) -> str:
@@ -222,8 +252,8 @@ class Written(JoinPoint):
 
     @attribute
     def location(self) -> str:
-        """`file:line:column`."""
-        return f"{self.source.path}:{self.line}:{self.column}"
+        """Such as `main.c:4:1 -> 9:1`."""
+        return f"{self.filename}:{self.line}:{self.column} -> {self.end_line}:{self.end_column}"
 
     @attribute
     def filename(self) -> str:
@@ -247,8 +277,9 @@ class Written(JoinPoint):
         """The type of an expression or a declaration. For a function, what it returns."""
         if self.program.retyped and self.node.is_expression:
             self.source.settle()
-        written = self.outline().type
-        return type_point(self.program, written) if written else None
+        node = self.outline()
+        parts = [it for it in node.children if it.is_expression and not it.role] if node.is_declaration else []
+        return type_point(self.program, node.type, self.all_at(parts)) if node.type else None
 
     @attribute
     def is_macro(self) -> bool:
@@ -319,12 +350,28 @@ class Written(JoinPoint):
     @action
     def insert_before(self, code: str | Written) -> Written:
         """Add code before the statement or declaration that holds it, and before that one's pragmas."""
-        return self.inserted(self.put_before(statement_from(code)))
+        text = statement_from(code)
+        self._check_has_neighbours()
+        return self.inserted(self.put_before(text), code=code)
 
     @action
     def insert_after(self, code: str | Written) -> Written:
         """Add code after the statement or declaration that holds it. Repeated insertions keep their order."""
-        return self.inserted(self.put_after(statement_from(code)))
+        is_whole = (top := self.anchor.file.top) and top is self.anchor.node and not top.is_expression
+        with self.unparsed() if is_whole else nullcontext():
+            text = statement_from(code)
+            self._check_has_neighbours()
+            return self.inserted(self.put_after(text), code=code)
+
+    def _check_has_neighbours(self) -> None:
+        node, file = self.node, self.source
+        has_statement = any(it.is_statement or it.kind in NOTES for it in (node, *node.ancestors()))
+        if file.top is None or node.role in BODIES or (file.graft and (has_statement or node.is_declaration)):
+            return
+        if file.graft:
+            raise self.refusal(f"the code around this does not parse yet: {self.program.error}")
+        if not any(it.kind == "CompoundStmt" for it in node.ancestors()):
+            raise self.refusal("this code is in no file, so nothing can go next to it")
 
     @action
     @also("replace")
@@ -342,22 +389,24 @@ class Written(JoinPoint):
     def put_instead(self, code: str | Written) -> Written | None:
         node = self._as_member() if len(self._as_member().children) == 1 else self.node
         if is_member(node):
-            return self.inserted(statements.replace_statement(self.source, node, statement_from(code)))
-        return self.inserted(self.source.replace(node, text_from(code)))
+            return self.inserted(statements.replace_statement(self.source, node, statement_from(code)), code=code)
+        return self.inserted(self.source.replace(node, text_from(code)), code=code)
 
     @action
     @also("remove")
     def detach(self) -> Written:
-        """Take it out of the program, and give a copy that can be inserted elsewhere."""
-        copy = self.copy()
+        """Take it out of the program. It can be edited, and inserted elsewhere."""
         self.take_out()
-        return copy
+        if self.is_replaced:
+            grafts.excerpt(self.source, self.node, takes_points=True)
+            self._is_guess = True
+        return self
 
     def take_out(self) -> None:
         node = self.node
         if node.parent and node.parent.kind in ("ExprStmt", "DeclStmt") and len(node.parent.children) == 1:
             node = node.parent
-        if not is_member(node):
+        if not is_member(node) and not (self.source.graft and node is self.source.top and not node.is_expression):
             raise self.refusal(f"`{self.code}` is a needed part of what holds it; replace it instead")
         statements.remove_statement(self.source, node)
 
@@ -365,9 +414,15 @@ class Written(JoinPoint):
     @also("deepCopy")
     def copy(self) -> Written:
         """A copy that is in no file. It can be edited and inserted, but its selects do not see those edits."""
-        node, file = self.node, self.source
-        draft = Draft(file.text) if self.is_replaced else file.draft.copy(node)
-        return point_for(*file.excerpt(node, draft))
+        return point_for(*grafts.excerpt(self.source, self.node))
+
+    @action
+    def set_first_child(self, code: str | Written) -> None:
+        """Replace its first child."""
+        with self.unparsed() if self.anchor.node and self.anchor.node.children else nullcontext():
+            if (child := self.at(next(iter(shown_children(self.node)), None))) is None:
+                raise self.refusal("this has no child to replace")
+            child.put_instead(code)
 
     @action
     def to_comment(self, prefix: str = "", suffix: str = "") -> Written | None:
@@ -392,5 +447,4 @@ def statement_from(code: str | Written) -> str:
 
 def made(program: Program, kind: str, code: str, name: str = "", known: Known | None = None) -> Written:
     """A join point for text that is in no file, and has not been parsed."""
-    home = next(iter(program.files.values()))
-    return point_for(*home.literal(kind, code, name, known))
+    return point_for(*grafts.literal(program, kind, code, name, known))

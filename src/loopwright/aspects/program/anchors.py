@@ -20,6 +20,10 @@ class Promise(NamedTuple):
     edit: Edit
     offset: int
     accepts: Callable[[Node], bool]
+    skips: int = 0
+    """How many such nodes come first."""
+    is_open: bool = False
+    """It may be several statements, so code that goes after it goes after the whole edit."""
 
 
 @dataclass(eq=False, slots=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import count
@@ -42,6 +42,8 @@ class Edit:
     order: tuple[int, ...]
     respells: bool = False
     """What stood there lives on under another spelling."""
+    dropped: Sequence[Edit] = ()
+    """The edits that were inside what it replaces."""
 
 
 class Draft:
@@ -51,6 +53,7 @@ class Draft:
         """In the order of the text."""
         self.journal: list[Edit] = []
         """In the order of time, with those that were dropped since."""
+        self.on_change: Callable[[], None] | None = None
         self._replacements: list[Edit] = []
 
     def copy(self, span: Spanned | None = None) -> Draft:
@@ -58,6 +61,12 @@ class Draft:
         other.edits = list(self.inside(span) if span else self.edits)
         other.journal = list(other.edits if span else self.journal)
         other._replacements = [edit for edit in other.edits if edit.start < edit.end]
+        return other
+
+    def superseded(self, replacement: Edit | None = None) -> Draft:
+        """With only the edits that one replacement has dropped, or that all have."""
+        other = Draft(self.text)
+        other.edits = [edit for each in ([replacement] if replacement else self._replacements) for edit in each.dropped]
         return other
 
     def before(self, span: Spanned, text: bytes, layer: Layer) -> Edit:
@@ -89,11 +98,15 @@ class Draft:
         if first < last and (self._replacements[first].start < start or self._replacements[last - 1].end > end):
             raise Overlap
         low, high = self._range(owner)
-        kept = (edit for edit in self.edits[low:high] if not _belongs(edit, owner) and not start < edit.start < end)
-        self.edits[low:high] = list(kept)
-        edit = self._queued(Edit(start, end, text, owner, Layer.OWN, (start, _INSTEAD), respells))
+        inner = [edit for edit in self.edits[low:high] if _belongs(edit, owner) or start < edit.start < end]
+        gone = set(inner)
+        self.edits[low:high] = [edit for edit in self.edits[low:high] if edit not in gone]
+        earlier = next((edit for edit in inner if (edit.start, edit.end) == owner and not edit.respells), None)
+        edit = Edit(
+            start, end, text, owner, Layer.OWN, (start, _INSTEAD), respells, earlier.dropped if earlier else inner
+        )
         self._replacements[first:last] = [edit]
-        return edit
+        return self._queued(edit)
 
     def withdraw(self, span: Spanned, keeping: Layer | None = None) -> None:
         """Drop the insertions that are attached to exactly this text."""
@@ -107,8 +120,18 @@ class Draft:
 
     def _queued(self, edit: Edit) -> Edit:
         insort(self.edits, edit, key=_ORDER)
-        self.journal.append(edit)
+        self.touch(edit)
         return edit
+
+    def touch(self, edit: Edit) -> None:
+        """Note that it is new, or has a new text."""
+        self.journal.append(edit)
+        if self.on_change:
+            self.on_change()
+
+    def holds(self, edit: Edit) -> bool:
+        at = bisect_left(self.edits, edit.order, key=_ORDER)
+        return at < len(self.edits) and self.edits[at] is edit
 
     def covering(self, span: Spanned) -> Edit | None:
         """The replacement that takes in all of `span`. A bare offset must be strictly inside."""
@@ -130,11 +153,12 @@ class Draft:
     def render(self, span: Spanned, *, around: bool = False) -> bytes:
         return self._applied(list(self.inside(span, around=around)), span)[0]
 
-    def applied(self) -> tuple[bytes, Shift]:
-        return self._applied(self.edits, Stretch(0, len(self.text)))
+    def applied(self, span: Spanned | None = None) -> tuple[bytes, Shift]:
+        """All the edits, which must lie in `span` or at its ends."""
+        return self._applied(self.edits, span or Stretch(0, len(self.text)))
 
     def _applied(self, edits: list[Edit], span: Spanned) -> tuple[bytes, Shift]:
-        pieces, shift, done, length = [], Shift(), span.start, 0
+        pieces, shift, done, length = [], Shift(span.start), span.start, 0
         for index, edit in enumerate(edits):
             old = Stretch(edit.start, edit.end)
             if not edit.text and not edit.respells:
@@ -165,7 +189,9 @@ def _belongs(edit: Edit, span: Stretch) -> bool:
 class Shift:
     """Where the bytes of a text are once its edits are applied."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: int = 0) -> None:
+        """The new text begins with what was at `start`."""
+        self._start = start
         self.placed: dict[Edit, Stretch] = {}
         """Where the text of each edit is."""
         self._old_starts: list[int] = []
@@ -182,7 +208,7 @@ class Shift:
         """None if it was replaced."""
         at = bisect_right(self._old_starts, offset)
         if at == 0:
-            return offset
+            return offset - self._start
         old, new, respells = self._steps[at - 1]
         if offset < old.end:
             return new.start if respells else None

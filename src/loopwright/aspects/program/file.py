@@ -11,7 +11,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from loopwright.aspects.program.anchors import Anchor, Known, Promise, severed
+from loopwright.aspects.program import following
+from loopwright.aspects.program.anchors import Anchor, Promise
 from loopwright.aspects.program.draft import Draft, Edit, Layer, Overlap, Shift
 from loopwright.aspects.refusal import Refusal
 from loopwright.source.tokens import code_only, tokens, without_comments
@@ -20,10 +21,11 @@ from loopwright.source.written.reading import Language
 from loopwright.source.written.tree import CONTAINERS, FUNCTIONS, Key, Node, Spanned, Stretch
 
 if TYPE_CHECKING:
+    from loopwright.aspects.program.grafts import Graft
     from loopwright.aspects.program.program import Program
 
 _START = attrgetter("start")
-_WORD = re.compile(rb"[A-Za-z_]\w*")
+_WORD = re.compile(rb"[A-Za-z_]\w*|\(")
 _JOINING = re.compile(rb"[\w$.]{2}|\+\+|--|&&|/[/*]")
 """Two characters that would become one token."""
 
@@ -39,6 +41,12 @@ class SourceFile:
         """Why it cannot be edited, if it only holds a piece that is no part of the program."""
         self.anchors: dict[Key, Anchor] = {}
         self.promised: list[Anchor] = []
+        self.top: Node | None = None
+        """The node that a piece holds."""
+        self.graft: Graft | None = None
+        """Where a piece has been inserted."""
+        self.grafts: list[Graft] = []
+        self.first_line = 1
         self.history: list[Shift] = []
         self.marks: set[object] = set()
         """What the queued edits have done that must not be done twice."""
@@ -49,28 +57,13 @@ class SourceFile:
         self.encoding = "utf-8" if text == text.decode(errors="ignore").encode() else "latin-1"
         self.newline = "\r\n" if b"\r\n" in text[: text.find(b"\n") + 1] else "\n"
 
-    def fragment(self, node: Node, draft: Draft, frozen: str = "") -> SourceFile:
-        """A file that holds only `node`, and is never parsed."""
+    def fragment(self, draft: Draft, frozen: str = "") -> SourceFile:
+        """A piece of this file, which is never parsed."""
         piece = SourceFile(self.program, self.path, b"", self.language)
-        piece.draft, piece._tree, piece.frozen, piece.history = draft, node, frozen, list(self.history)
+        piece.draft, piece.frozen, piece.history = draft, frozen, list(self.history)
         piece.original, piece.encoding, piece.newline = self.original, self.encoding, self.newline
         piece._line_starts = self._line_starts
         return piece
-
-    def excerpt(self, node: Node, draft: Draft) -> tuple[SourceFile, Node]:
-        """A copy of a node, with edits of its own."""
-        copy = severed(node, {})
-        return self.fragment(_holding(copy), draft), copy
-
-    def literal(self, kind: str, code: str, name: str, known: Known | None) -> tuple[SourceFile, Node]:
-        """A node without children for some text. Its name is the first such word there."""
-        text = code.encode()
-        node = Node(kind, 0, len(text), name, known)
-        if name and (word := re.search(rb"(?<![\w$])%s(?![\w$])" % re.escape(name.encode()), text)):
-            node.name_span = Stretch(*word.span())
-        piece = SourceFile(self.program, Path("<new code>"), text, self.language)
-        piece._tree = _holding(node)
-        return piece, node
 
     @property
     def is_fragment(self) -> bool:
@@ -91,6 +84,12 @@ class SourceFile:
         is_naked = isinstance(span, Node) and span.naked
         return self.decoded(self.draft.render(span, around=is_naked))
 
+    def name_of(self, node: Node) -> str:
+        """As it has been respelled."""
+        if node.name_span is None or self.draft.covering(node.name_span) is None:
+            return node.name
+        return self.decoded(self.draft_of(node.name_span).render(node.name_span)).strip()
+
     def decoded(self, text: bytes) -> str:
         try:
             return text.decode(self.encoding).replace(self.newline, "\n")
@@ -105,20 +104,31 @@ class SourceFile:
             return code.encode(errors="replace")
 
     def woven(self) -> bytes:
-        return self.draft.applied()[0]
+        return self.applied()[0]
+
+    def applied(self) -> tuple[bytes, Shift]:
+        return self.draft.applied(self.top)
+
+    def draft_of(self, span: Spanned) -> Draft:
+        """The edits that count for it: if it has been replaced, those that it had by then."""
+        covering = self.draft.covering(span)
+        is_gone = covering and not (covering.respells and covering.owner == (span.start, span.end))
+        return self.draft.superseded(covering) if is_gone else self.draft
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column in the user's own file. Inserted code has those of the place where it went."""
         for shift in reversed(self.history):
             offset = shift.origin(offset)
         line = bisect_right(self._line_starts, offset)
-        return line, offset - self._line_starts[line - 1] + 1
+        return line + self.first_line - 1, offset - self._line_starts[line - 1] + 1
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer(rb"\n", self.original))]
 
     def refusal(self, span: Spanned, cause: str) -> Refusal:
+        if self.graft:
+            return self.graft.host.refusal(self.graft.edit, cause)
         return Refusal(f"{self.path}:{self.position(span.start)[0]}: {cause}")
 
     # Editing. `statements` has the edits that need braces, lines or indentation.
@@ -164,10 +174,14 @@ class SourceFile:
         """Raise the `Refusal` that an edit would, so that an action can look before it queues anything."""
         if self.frozen:
             raise self.refusal(span, self.frozen)
+        if self.graft:
+            self.graft.host.check_editable(self.graft.edit.owner)
+            if not self.graft.host.draft.holds(self.graft.edit):
+                raise self.refusal(span, following.REPLACED)
         if isinstance(span, Node) and not span.is_exact:
             raise self.refusal(span, f"this code comes from the macro `{span.macro}`, so it cannot be changed here")
         if (covering := self.draft.covering(span)) and covering.owner != (span.start, span.end):
-            raise self.refusal(span, "this code was replaced by an earlier action")
+            raise self.refusal(span, following.REPLACED)
 
     @contextmanager
     def editing(self, span: Spanned) -> Iterator[None]:
@@ -175,13 +189,13 @@ class SourceFile:
         try:
             yield
         except Overlap:
-            raise self.refusal(span, "this code was replaced by an earlier action") from None
+            raise self.refusal(span, following.REPLACED) from None
 
     # Settling
 
     def settle(self) -> bool:
         """Apply the queued edits and parse again. If they do not parse, they stay queued, and the answer is False."""
-        return self.is_fragment or self.program.settle(self)
+        return self.graft.host.settle() if self.graft else self.is_fragment or self.program.settle(self)
 
     def is_changed(self, span: Spanned, words: frozenset[bytes] | None = None) -> bool:
         """Whether edits wait inside `span`. With `words`, new statements count only if they hold one, or a macro."""
@@ -226,96 +240,24 @@ class SourceFile:
         """Move an anchor to a node that the text of a queued edit holds."""
         if self.anchors.get(anchor.key) is anchor:
             del self.anchors[anchor.key]
+        is_new, anchor.promise, anchor.node = anchor.promise is None, Promise(edit, offset, accepts), None
         if self.is_fragment:
-            anchor.promise = Promise(edit, offset, accepts)
-            self.break_promise(anchor)
-            return
-        if anchor.promise is None:
+            following.break_promise(self, anchor)
+        elif is_new:
             self.promised.append(anchor)
-        anchor.promise, anchor.node = Promise(edit, offset, accepts), None
 
     def find(self, key: Key) -> Node | None:
         return self.root if isinstance(self._tree, Node) or key == self.root.key else self._tree.find(key)
 
     def adopt(self, text: bytes, tree: Tree, shift: Shift | None) -> None:
         """Take a new parse. `shift` leads from the old text to the new one, unless they are the same."""
-        anchors, self.anchors = self.anchors, {}
-        lost = []
-        for anchor in anchors.values():
-            offset = shift.byte(anchor.key.offset) if shift and anchor.key != self.root.key else anchor.key.offset
-            if offset is None:
-                lost.append(anchor)
-                continue
-            anchor.key, anchor.node = Key(offset, anchor.key.tag, anchor.key.ordinal), None
-            self.anchors[anchor.key] = anchor
-            if anchor.tails and shift:
-                anchor.tails = _moved(anchor.tails, shift)
-        self.bury(lost)
+        following.move_anchors(self, shift)
         self._tree, self.remembered = tree, {}
         if shift is not None:
+            following.take_grafts(self)
             self.history.append(shift)
             self.draft, self.marks, self._known_inner = Draft(text), set(), 0
-            self._keep_promises(shift)
-
-    def bury(self, anchors: list[Anchor]) -> None:
-        """Those whose text is gone keep a copy of it, which can be read and not changed."""
-        copies: dict[Node, Node] = {}
-        grave = self.fragment(self.root, Draft(self.text), "this code was replaced by an earlier action")
-        grave._tree = Node("TranslationUnit", 0, 0)
-        nodes = {anchor: anchor.node or self.find(anchor.key) or Node("Stmt", 0, 0) for anchor in anchors}
-        for anchor, node in sorted(nodes.items(), key=lambda pair: pair[1].start - pair[1].end):
-            anchor.file, anchor.node = grave, copies.get(node) or severed(node, copies)
-            anchor.promise, anchor.tails = None, None
-            grave.anchors[anchor.node.key] = anchor
-
-    def _keep_promises(self, shift: Shift) -> None:
-        promised, self.promised = self.promised, []
-        for anchor in promised:
-            assert anchor.promise
-            edit, offset, accepts = anchor.promise
-            placed = shift.placed.get(edit, Stretch(0, 0))
-            is_wrap = edit in shift.placed and edit.layer == Layer.OWN and edit.owner.end > edit.end
-            node = next(
-                filter(accepts, _starting_in(self.root, Stretch(placed.start + offset, placed.end + is_wrap))), None
-            )
-            if node:
-                anchor.promise, anchor.node, anchor.key = None, node, node.key
-                self.anchors[node.key] = anchor
-            else:
-                self.break_promise(anchor)
-
-    def break_promise(self, anchor: Anchor) -> None:
-        assert anchor.promise
-        text = anchor.promise.edit.text.strip()
-        anchor.promise, anchor.node = None, Node("Stmt", 0, len(text))
-        anchor.file = self.fragment(_holding(anchor.node), Draft(text), "this code is no longer in the program")
-
-
-def _holding(node: Node) -> Node:
-    """A root for a piece that is in no file. The piece does not know of it, and so has no parent."""
-    return Node("TranslationUnit", node.start, node.end)
-
-
-def _moved(tails: dict[str, Edit | int], shift: Shift) -> dict[str, Edit | int]:
-    moved: dict[str, Edit | int] = {}
-    for side, tail in tails.items():
-        if isinstance(tail, Edit) and tail in shift.placed:
-            moved[side] = shift.placed[tail].end
-        elif isinstance(tail, int) and (last := shift.byte(tail - 1)) is not None:
-            moved[side] = last + 1
-    return moved
-
-
-def _starting_in(root: Node, span: Stretch) -> Iterator[Node]:
-    """In the order written."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node is not root and span.start <= node.start < span.end:
-            yield node
-        first = max(bisect_right(node.children, span.start - 1, key=_START) - 1, 0)
-        last = bisect_right(node.children, span.end - 1, key=_START)
-        pending += (child for child in reversed(node.children[first:last]) if child.end > span.start)
+            following.keep_promises(self, shift)
 
 
 def _closes_nothing(text: bytes) -> bool:

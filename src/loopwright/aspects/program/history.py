@@ -5,6 +5,7 @@ from __future__ import annotations
 from copy import copy
 from typing import Any, NamedTuple
 
+from loopwright.aspects.program import following
 from loopwright.aspects.program.anchors import Anchor
 from loopwright.aspects.program.file import SourceFile
 from loopwright.aspects.program.program import Program
@@ -18,6 +19,8 @@ class _Moment(NamedTuple):
 
 
 def push(program: Program) -> None:
+    for file in program.files.values():
+        following.take_grafts(file)  # or a later edit to a piece would rewrite an edit that is remembered
     files = {file: _state(file) for file in program.files.values()}
     anchors = {it: copy(it) for file in files for it in (*file.anchors.values(), *file.promised)}
     for saved in anchors.values():
@@ -31,6 +34,7 @@ def pop(program: Program) -> None:
         raise Refusal("there is no `push` for this `pop` to go back to")
     moment: _Moment = program.notes["moments"].pop()
     for file in program.files.values():
+        following.take_grafts(file)
         _release_newer(file, moment)
     kept = {"cause": program.cause, "parses": program.parses}
     vars(program).update(moment.program | kept)
@@ -50,10 +54,10 @@ def _release_newer(file: SourceFile, moment: _Moment) -> None:
             anchor.tails = None
             state["anchors"][anchor.key] = anchor
     else:
-        file.bury(newer)
+        following.bury(file, newer)
     for anchor in file.promised:
         if anchor not in moment.anchors:
-            file.break_promise(anchor)
+            following.break_promise(file, anchor)
 
 
 def _state(holder: object) -> dict[str, Any]:

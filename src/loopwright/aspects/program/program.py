@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -17,6 +18,8 @@ from loopwright.source.written.tree import Node
 
 _CXX_SUFFIXES = frozenset({".cc", ".cp", ".cxx", ".cpp", ".CPP", ".c++", ".C", ".hpp", ".hh", ".hxx", ".h++", ".H"})
 _HEADER_SUFFIXES = frozenset({".h", ".hpp", ".hh", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc"})
+_OLD_PARSES = 16
+"""An old tree keeps Clang's alive, whose size Python's collector does not know."""
 
 
 def is_header(path: Path) -> bool:
@@ -43,6 +46,9 @@ class Program:
         self.error = ""
         """Why the queued edits did not parse, when that was last tried."""
         self.parses = 0
+        self._next_collection = _OLD_PARSES
+        self.is_shallow = False
+        """While set, looking at a grafted piece does not settle its host."""
         self.macros: frozenset[bytes] = frozenset()
         self.retyped: set[SourceFile] = set()
         """Files whose queued edits change the types of expressions that they do not touch."""
@@ -54,7 +60,7 @@ class Program:
         self._failed: dict[SourceFile, int] = {}
         self._entities: dict[SourceFile, dict[str, list[Node]]] = {}
         paths = list(paths)
-        self._is_cxx = any(path.suffix in _CXX_SUFFIXES for path in paths) or "c++" in (languages or {}).values()
+        self.is_cxx = any(path.suffix in _CXX_SUFFIXES for path in paths) or "c++" in (languages or {}).values()
         for path in paths:
             self._enter(path, _contents(path), (languages or {}).get(path)).is_given = True
         for file in sorted(self.given, key=lambda file: is_header(file.path)):
@@ -66,7 +72,7 @@ class Program:
         return [file for file in self.files.values() if file.is_given]
 
     def _enter(self, path: Path, text: bytes, language: Language | None = None) -> SourceFile:
-        is_cxx = path.suffix in _CXX_SUFFIXES or (self._is_cxx and is_header(path))
+        is_cxx = path.suffix in _CXX_SUFFIXES or (self.is_cxx and is_header(path))
         return self.files.setdefault(
             path.resolve(), SourceFile(self, path, text, language or ("c++" if is_cxx else "c"))
         )
@@ -108,15 +114,26 @@ class Program:
         settled = [self._settle(group) for group in groups]
         return all(settled)
 
+    def parses_as_woven(self) -> bool:
+        """Like `settle`, but it only answers, and so spares the work of carrying join points over."""
+        changed = [file for file in self.files.values() if file.draft.journal]
+        try:
+            self._read(self._sources_of_all(changed), {file: file.woven() for file in changed})
+        except InputError as error:
+            self.error = str(error)
+            return False
+        return True
+
+    def _sources_of_all(self, files: list[SourceFile]) -> list[SourceFile]:
+        sources = dict.fromkeys(source for file in files for source in self.sources_of(file))
+        return sorted(sources, key=lambda file: is_header(file.path))
+
     def _settle(self, files: list[SourceFile]) -> bool:
         queued = sum(len(file.draft.journal) for file in self.files.values())
         if all(self._failed.get(file) == queued for file in files):
             return False
-        sources = list(dict.fromkeys(source for file in files for source in self.sources_of(file)))
         try:
-            self._parse(
-                sorted(sources, key=lambda file: is_header(file.path)), {it: it.draft.applied() for it in files}
-            )
+            self._parse(self._sources_of_all(files), {file: file.applied() for file in files})
         except InputError as error:
             self.error = str(error)
             self._failed |= dict.fromkeys(files, queued)
@@ -125,9 +142,9 @@ class Program:
         self.retyped -= set(files)
         return True
 
-    def _parse(self, sources: list[SourceFile], changes: Mapping[SourceFile, tuple[bytes, Shift]]) -> None:
-        """Nothing changes unless all of them parse. A header needs no parse of its own once a source includes it."""
-        texts = {file.path: changes[file][0] if file in changes else file.text for file in self.files.values()}
+    def _read(self, sources: list[SourceFile], changed: Mapping[SourceFile, bytes]) -> dict[SourceFile, Reading]:
+        """A header needs no parse of its own once a source includes it."""
+        texts = {file.path: changed.get(file, file.text) for file in self.files.values()}
         readings: dict[SourceFile, Reading] = {}
         for source in sources:
             if not (is_header(source.path) and any(source.path.resolve() in it.paths for it in readings.values())):
@@ -135,6 +152,14 @@ class Program:
                 compiler = self.compiler(source.language)
                 flags = (*compiler.flags, *self.flags)
                 readings[source] = Reading(source.path, texts, flags, compiler.command, source.language)
+        return readings
+
+    def _parse(self, sources: list[SourceFile], changes: Mapping[SourceFile, tuple[bytes, Shift]]) -> None:
+        """Nothing changes unless all of them parse."""
+        if self.parses >= self._next_collection:
+            self._next_collection = self.parses + _OLD_PARSES
+            gc.collect()
+        readings = self._read(sources, {file: text for file, (text, _) in changes.items()})
         self._readings = {it: reading for it, reading in self._readings.items() if it not in sources} | readings
         done = set()
         for source, reading in readings.items():

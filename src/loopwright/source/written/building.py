@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter
 
 from loopwright.source.kinds import EXPRESSIONS, RECORDS, Kind
-from loopwright.source.libclang import Cursor
+from loopwright.source.libclang import Cursor, Extent
 from loopwright.source.places import Places
 from loopwright.source.written.names import NODE_KINDS
 from loopwright.source.written.notes import notes_in
@@ -21,9 +21,13 @@ from loopwright.source.written.uses import Uses
 _START = attrgetter("start")
 _CLASSES = RECORDS | {Kind.CLASS_TEMPLATE, Kind.PARTIAL_SPECIALISATION}
 _NAMING = frozenset({Kind.NAME, Kind.MEMBER, Kind.LABEL})
-_WRAPPERS = frozenset({Kind.UNEXPOSED_EXPR, Kind.CALL, Kind.MEMBER, Kind.UNEXPOSED_STMT})
+_UNEXPOSED = frozenset({Kind.UNEXPOSED_EXPR, Kind.UNEXPOSED_STMT})
+_WRAPPERS = _UNEXPOSED | {Kind.CALL, Kind.MEMBER}
 _OWN_THEIR_ENDS = CALLS | {"ExprStmt", "DeclStmt", "ArraySubscriptExpr"}
 _INFIX = frozenset({"BinaryOperator", "CompoundAssignOperator", "ConditionalOperator"})
+_PLAIN = _INFIX | CALLS | {"UnaryOperator", "ParenExpr", "ArraySubscriptExpr"}
+_LEAVES = frozenset({Kind.INTEGER, Kind.FLOATING, Kind.STRING, Kind.CHARACTER, Kind.NAME})
+_IDENTIFIER = re.compile(rb"[A-Za-z_]\w*")
 _KEYED_BY_ROLE = frozenset({"body", "then", "else", "init", "cond", "step"})
 
 
@@ -31,11 +35,11 @@ class Tree:
     """One file, as one parse saw it."""
 
     def __init__(
-        self, places: Places, file: int, text: bytes, cursors: Sequence[Cursor], uses: Iterable[Stretch]
+        self, places: Places, file: int, text: bytes, cursors: Sequence[Cursor], uses: Iterable[Stretch], is_c: bool
     ) -> None:
-        self._places = places
+        self._places, self._is_c = places, is_c
         self._text = text
-        self._uses = Uses(file, text, uses)
+        self._uses = Uses(file, text, uses, places.unit.location(file, 0).raw)
         self._oracle = ClangOracle(places)
         self._first_tokens: dict[Node, int] = {}
         self._by_key: dict[Key, Node] = {}
@@ -58,7 +62,7 @@ class Tree:
             self._first_tokens[node] = self._first_tokens[first]
 
     def _fill_container(self, container: Node, cursors: Iterable[Cursor]) -> None:
-        members = [node for cursor in _members(cursors) if (node := self._node(cursor))]
+        members = [node for cursor in _members(cursors) if (node := self._node(cursor, cursor.extent))]
         for node in members:
             node.expand = self._fill
         container.children = self._shapes.grouped(members, self._has_body)
@@ -86,7 +90,7 @@ class Tree:
                     children.append(found[0])
                     if found[0].kind in CONTAINERS:
                         found[0].expand = self._fill
-                    else:
+                    elif found[1] or not found[0].is_expression:
                         pending.append(found)
                     if found[0].is_declaration:
                         self._oracle.locals[cursor.key] = found[0]
@@ -101,27 +105,27 @@ class Tree:
     @staticmethod
     def _parts(node: Node, parts: list[Cursor]) -> list[Cursor]:
         """A type that a declaration defines is its sibling, and libclang visits an array's length more than once."""
-        if node.kind == "DeclStmt" or len(parts) == 0:
+        if node.is_statement or node.kind in _PLAIN:
             return parts
         own = (part for part in parts if part.kind not in RECORDS and part.kind != Kind.ENUM)
         return list({part.key: part for part in own}.values())
 
     def _written(self, cursor: Cursor) -> tuple[Node, list[Cursor]] | None:
         """The node and its parts, past whatever the compiler added."""
-        parts = cursor.children()
-        while cursor.kind in _WRAPPERS:
-            inner = [part for part in parts if part.kind in NODE_KINDS and part.extent.first]
-            if len(inner) != 1 or not _is_implicit(cursor, inner[0]):
+        extent, parts = cursor.extent, [] if cursor.kind in _LEAVES else cursor.children()
+        while cursor.kind in _WRAPPERS and (cursor.kind in _UNEXPOSED or not self._is_c):
+            inner = [(part, it) for part in parts if part.kind in NODE_KINDS and (it := part.extent).first]
+            if len(inner) != 1 or not _is_implicit(cursor, extent, *inner[0]):
                 break
-            cursor, parts = inner[0], inner[0].children()
-        node = self._node(cursor)
+            cursor, extent = inner[0]
+            parts = [] if cursor.kind in _LEAVES else cursor.children()
+        node = self._node(cursor, extent)
         return (node, parts) if node else None
 
-    def _node(self, cursor: Cursor) -> Node | None:
+    def _node(self, cursor: Cursor, extent: Extent) -> Node | None:
         number = cursor.kind
         if number not in NODE_KINDS:
             return None
-        extent = cursor.extent
         span = self._uses.span(extent)
         if span is None or span.start == span.end:
             return None
@@ -129,14 +133,16 @@ class Tree:
         self._oracle.cursors[node] = cursor
         if extent.first >> 31 or span.end in self._uses.ending:
             self._first_tokens[node] = extent.first
-        if number in _NAMING or node.is_declaration:
+        if number == Kind.NAME and node not in self._first_tokens and _IDENTIFIER.fullmatch(self._text, *span):
+            node.name, node.name_span = self._text[span.start : span.end].decode(), span
+        elif number in _NAMING or node.is_declaration:
             self._name(node, cursor)
         elif number in (Kind.BINARY, Kind.COMPOUND_ASSIGN):
             node.operator = cursor.binary_operator
         elif number == Kind.UNARY:
             node.operator = cursor.unary_operator
         elif number == Kind.CALL:
-            node.name, node.kind = cursor.name, _kind_of_call(cursor)
+            node.name, node.kind = cursor.name, "CallExpr" if self._is_c else _kind_of_call(cursor)
         if number == Kind.FUNCTION_TEMPLATE and cursor.parent.kind in _CLASSES:
             node.kind = "CXXMethodDecl"
         return None if node.kind == "Decl" and self._text[span.start : span.end] == b";" else node
@@ -169,7 +175,7 @@ class Tree:
 
     def _finish(self, top: Node) -> None:
         """From the top down: notes, macros and keys."""
-        seen: Counter[tuple[int, str]] = Counter()
+        seen: dict[tuple[int, str], int] = {}
         written: set[tuple[int, int, str]] = set()
         owner = str(top.key.ordinal or "")  # one macro may define several functions
         pending = [top]
@@ -180,14 +186,18 @@ class Tree:
                 self._uses.mark(parent, self._first_tokens)
             for node in parent.children:
                 place = self._own_token(node, parent)
-                node.key = Key(place[0], place[1] + owner, seen[place])
-                seen[place] += 1
+                ordinal = seen[place] = seen.get(place, -1) + 1
+                node.key = Key(place[0], place[1] + owner, ordinal)
                 self._by_key[node.key] = node
                 if node.argument_of and node.is_exact and not node.naked:
                     node.repeats = (node.start, node.end, node.kind) in written
                     written.add((node.start, node.end, node.kind))
                 node.repeats |= parent.repeats
-            pending += (node for node in reversed(parent.children) if not node.expand and node.kind not in NOTES)
+            pending += [
+                node
+                for node in reversed(parent.children)
+                if not node.expand and (node.children or node.kind == "CompoundStmt")
+            ]
 
     def _own_token(self, node: Node, parent: Node) -> tuple[int, str]:
         if node.role in _KEYED_BY_ROLE and node.is_statement:
@@ -197,6 +207,8 @@ class Tree:
         if node.kind in _OWN_THEIR_ENDS or node.operator.startswith("x"):
             return node.end - 1, node.kind
         if node.kind in _INFIX and node.children:
+            if self._text.startswith(b" %b " % node.operator.encode(), node.children[0].end, node.end):
+                return node.children[0].end + 1, node.kind
             operator = self._shapes.next_token(node.children[0].end)
             if operator and node.start <= operator.start < node.end:
                 return operator.start, node.kind
@@ -211,10 +223,9 @@ def _members(cursors: Iterable[Cursor]) -> Iterator[Cursor]:
             yield cursor
 
 
-def _is_implicit(outer: Cursor, inner: Cursor) -> bool:
+def _is_implicit(outer: Cursor, around: Extent, inner: Cursor, within: Extent) -> bool:
     if outer.kind == Kind.UNEXPOSED_STMT:  # an attribute or a pragma on a loop
         return inner.kind in (Kind.FOR, Kind.WHILE, Kind.DO, Kind.RANGE_FOR)
-    around, within = outer.extent, inner.extent
     if (around.first, around.last) != (within.first, within.last):
         return False
     if outer.kind == Kind.UNEXPOSED_EXPR:

@@ -56,6 +56,7 @@ class ClangOracle:
             names += [scope.name] if scope.kind in _NAMED_SCOPES and scope.name else []
             is_template |= scope.kind in TEMPLATES
             scope = scope.parent
+        file, line, _ = cursor.location.expansion()
         return Facts(
             identity=self._identity(cursor),
             kind=NODE_KINDS[cursor.kind],
@@ -68,6 +69,8 @@ class ClangOracle:
             is_template=is_template or cursor.template is not None,
             is_system=cursor.location.in_system_header,
             type=self._converted(cursor.type),
+            path=self._places.path(file),
+            line=line,
         )
 
     def _identity(self, cursor: Cursor) -> str:

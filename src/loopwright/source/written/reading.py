@@ -51,7 +51,7 @@ class Reading:
         cursors = self._top_level[file]
         extents = (cursor.extent for cursor in cursors if cursor.kind == Kind.MACRO_USE)
         uses = [Stretch(extent.start.written()[2], extent.end.written()[2]) for extent in extents]
-        return Tree(self._places, file, text, cursors, uses)
+        return Tree(self._places, file, text, cursors, uses, is_c="__cplusplus" not in self.predefined)
 
     @cached_property
     def macros(self) -> frozenset[bytes]:

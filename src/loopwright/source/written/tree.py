@@ -13,6 +13,8 @@ The tree differs from Clang's where that makes editing simpler:
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from loopwright.source.written.types import Type
@@ -67,6 +69,8 @@ class Facts(NamedTuple):
     is_template: bool = False
     is_system: bool = False
     type: Type | None = None
+    path: Path | None = None
+    line: int = 0
 
 
 class Mention(NamedTuple):
@@ -87,12 +91,18 @@ class Oracle(Protocol):
     def mentions(self, node: Node, name: str) -> list[Mention]: ...
 
 
+@cache
+def _family(kind: str) -> tuple[bool, bool, bool]:
+    return kind.endswith("Stmt"), kind.endswith("Decl"), kind.endswith(("Expr", "Operator", "Literal"))
+
+
 class Node:
     """What a macro's definition supplied has the span of the macro's whole use, and is loose at one end or both."""
 
     __slots__ = (
         *("_children", "argument_of", "end", "expand", "key", "kind", "loose_end", "loose_start", "macro", "naked"),
         *("name", "name_span", "operator", "oracle", "parent", "repeats", "role", "start"),
+        *("is_declaration", "is_expression", "is_statement"),
     )
 
     def __init__(self, kind: str, start: int, end: int, name: str = "", oracle: Oracle | None = None) -> None:
@@ -114,6 +124,7 @@ class Node:
         self.repeats = False
         """An earlier node has the same text, because a macro uses its argument twice."""
         self.key = Key(start, kind, 0)
+        self.is_statement, self.is_declaration, self.is_expression = _family(kind)
         self.expand: Callable[[Node], None] | None = None
         self._children: list[Node] = []
 
@@ -142,18 +153,6 @@ class Node:
     def is_exact(self) -> bool:
         """Whether its span holds this node and nothing else, so that it can be replaced."""
         return not (self.loose_start or self.loose_end)
-
-    @property
-    def is_statement(self) -> bool:
-        return self.kind.endswith("Stmt")
-
-    @property
-    def is_declaration(self) -> bool:
-        return self.kind.endswith("Decl")
-
-    @property
-    def is_expression(self) -> bool:
-        return self.kind.endswith(("Expr", "Operator", "Literal"))
 
     @property
     def type(self) -> Type | None:

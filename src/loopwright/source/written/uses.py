@@ -35,7 +35,9 @@ class Use:
 
 
 class Uses:
-    def __init__(self, file: int, text: bytes, spans: Iterable[Stretch]) -> None:
+    def __init__(self, file: int, text: bytes, spans: Iterable[Stretch], base: int) -> None:
+        """Clang numbers the places of a file in a row, from `base` on. That spares most questions to it."""
+        self._base, self._size = base, len(text)
         self._file = file
         self._uses: list[Use] = []
         for start, end in sorted(set(spans)):
@@ -49,6 +51,9 @@ class Uses:
 
     def span(self, extent: Extent) -> Stretch | None:
         """The least text that yields all of it, if that is in this file."""
+        start, end = extent.first - self._base, extent.last - self._base
+        if 0 <= start <= end <= self._size:
+            return Stretch(start, end)
         first, last = extent.start, extent.end
         (file, _, start), (end_file, _, end) = first.written(), last.written()
         if file != self._file or end_file != file:
@@ -75,6 +80,8 @@ class Uses:
     def mark(self, parent: Node, first_tokens: dict[Node, int]) -> None:
         """Say of each child how it lies among macros. `first_tokens` tells apart the tokens of one expansion."""
         touching = [node for node in parent.children if node in first_tokens]
+        if not touching:
+            return
         for node in touching:
             if node.end > parent.end:  # it took the `;` after the macro's use for its own
                 node.end, node.loose_end = parent.end, True

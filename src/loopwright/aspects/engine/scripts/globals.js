@@ -20,6 +20,9 @@ function laraImport(name) {
   __lara.ask("import", String(name));
 }
 
+/** What ClavaJoinPoints was called before, when it needed no import. */
+var AstFactory = new Proxy({}, { get: (_, name) => (laraImport("clava.ClavaJoinPoints"), ClavaJoinPoints[name]) });
+
 console.log = console.info = println;
 console.error = console.warn = (...values) => __lara.ask("print_error", values.map(String).join(" ") + "\n");
 

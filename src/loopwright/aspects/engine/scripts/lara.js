@@ -81,7 +81,7 @@
       rows = roots.filter((root) => passes(steps[0])(root)).map((root) => [root]);
     }
     for (const step of steps.slice("root" in from ? 1 : 0)) {
-      const found = ask("select", rows.map((row) => row.at(-1) ?? ask("root")), step[0]);
+      const found = ask("select", rows.map((row) => row.at(-1) ?? ask("root")), step[0], step[2]);
       rows = rows.flatMap((row, at) => {
         const [points, attribute] = found[at];
         return points.filter((point) => passes(step)(point, attribute)).map((point) => [...row, point]);

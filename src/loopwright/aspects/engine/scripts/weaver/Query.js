@@ -18,7 +18,7 @@ var Selector = class Selector {
 
   #step(reach, kind = "joinpoint", filter) {
     const name = kind.kind ?? kind;
-    const found = __lara.ask("search", this.get(), reach, name);
+    const found = __lara.ask("search", this.get(), reach, name, typeof filter === "string" ? filter : undefined);
     return new Selector(
       this.#trails.flatMap((trail, at) =>
         found[at].filter((point) => Selector.#passes(point, filter)).map((point) => [...trail, [name, point]]),

@@ -1,0 +1,1 @@
+"""What `loopwright weave` costs as programs grow."""

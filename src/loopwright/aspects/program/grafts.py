@@ -1,0 +1,123 @@
+"""Pieces of code that are in no file: new code, copies, and what was taken out.
+
+A piece is a small `SourceFile` with a tree of its own, and is never parsed. Inserting it *grafts* it onto the edit that
+holds its text. Until the host settles, an edit to the piece rewrites that text, so a script can go on building what
+does not parse yet. Then its join points move to the real nodes.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from loopwright.aspects.program import lines
+from loopwright.aspects.program.anchors import Anchor, Known, Promise, severed
+from loopwright.aspects.program.draft import Edit
+from loopwright.aspects.program.file import SourceFile
+from loopwright.aspects.program.program import Program
+from loopwright.source.written.tree import NOTES, Node, Stretch
+
+_NOWHERE = Path("<new code>")
+_SOLID = re.compile(rb"[!-~]")
+"""What no layout or encoding changes."""
+
+
+def literal(
+    program: Program, kind: str, code: str, name: str = "", known: Known | None = None
+) -> tuple[SourceFile, Node]:
+    """A node without children for some text. Its name is the first such word there."""
+    text = code.encode()
+    node = Node(kind, 0, len(text), name, known)
+    if name and (word := re.search(rb"(?<![\w$])%s(?![\w$])" % re.escape(name.encode()), text)):
+        node.name_span = Stretch(*word.span())
+    piece = SourceFile(program, _NOWHERE, text, "c++" if program.is_cxx else "c")
+    piece.top = node
+    return piece, node
+
+
+def part(role: str, kind: str, start: int, code: str) -> Node:
+    """A child for the node of a `literal`."""
+    node = Node(kind, start, start + len(code.encode()))
+    node.role = role
+    return node
+
+
+def excerpt(file: SourceFile, node: Node, *, takes_points: bool = False) -> tuple[SourceFile, Node]:
+    """A copy of a node with its edits. If it was replaced, those are the edits that it had by then."""
+    copies: dict[Node, Node] = {}
+    piece = file.fragment(file.draft_of(node).copy(node))
+    piece.top = severed(node, copies)
+    for old, new in copies.items() if takes_points else ():
+        if anchor := file.anchors.pop(old.key, None):
+            anchor.file, anchor.node, anchor.tails = piece, new, None
+            piece.anchors[new.key] = anchor
+    return piece, piece.top
+
+
+@dataclass(eq=False)
+class Graft:
+    piece: SourceFile
+    host: SourceFile
+    edit: Edit
+    before: bytes
+    after: bytes
+    """What the edit holds around the piece."""
+
+    def refresh(self) -> None:
+        indent = self.before.rpartition(b"\n")[2] if b"\n" in self.before else self.after.rpartition(b"\n")[2]
+        margin = indent.decode() if not indent.strip() else ""
+        code = lines.indented(self.piece.decoded(self.piece.woven()), margin)
+        follows = self.after + self.host.text[self.edit.end : self.edit.end + 2]
+        code += f"\n{margin}" * (lines.ends_its_line(code) and not follows.startswith((b"\n", b"\r")))
+        self.edit.text = self.before + self.host.encoded(f"\n{margin}" * code.startswith("#") + code) + self.after
+        self.host.draft.touch(self.edit)
+
+    def promises(self) -> Iterator[tuple[Anchor, Promise]]:
+        """Where each join point of the piece, and of those grafted onto it, is in the edit's text."""
+        text, shift = self.piece.applied()
+        own = ((anchor, anchor.node.start) for anchor in self.piece.anchors.values() if anchor.node)
+        located = [(anchor, _promise_for(anchor, self.edit), shift.byte(start)) for anchor, start in own]
+        for graft in self.piece.grafts:
+            if placed := shift.placed.get(graft.edit):
+                located += [(anchor, promise, placed.start + promise.offset) for anchor, promise in graft.promises()]
+        solid = [match.start() for match in _SOLID.finditer(self.edit.text, len(self.before))]
+        for anchor, promise, offset in located:
+            if offset is not None and (count := len(_SOLID.findall(text, 0, offset))) < len(solid):
+                yield anchor, promise._replace(edit=self.edit, offset=solid[count])
+
+
+def graft(piece: SourceFile, host: SourceFile, edit: Edit) -> bool:
+    """Say whether the edit's text holds the piece."""
+    wanted, held = _SOLID.findall(piece.woven()), _SOLID.findall(edit.text)
+    at = b"".join(held).rfind(b"".join(wanted))
+    if at < 0 or not wanted:
+        return False
+    places = list(islice(_SOLID.finditer(edit.text), at, at + len(wanted)))
+    end = places[-1].end()
+    end += len(edit.text[end:]) - len(edit.text[end:].lstrip(bytes(range(128, 256))))
+    piece.graft = Graft(piece, host, edit, edit.text[: places[0].start()], edit.text[end:])
+    piece.draft.on_change = piece.graft.refresh
+    host.grafts.append(piece.graft)
+    return True
+
+
+def _promise_for(anchor: Anchor, edit: Edit) -> Promise:
+    old = anchor.node
+    assert old
+
+    def accepts(node: Node) -> bool:
+        if old.kind in ("Stmt", "Decl"):  # any text at all
+            return not (node.naked or node.is_expression or (node.kind == "DeclStmt" and _is_global(node, old)))
+        if old.is_expression:
+            return node.kind == old.kind or (node.is_expression and not old.children)
+        return node.naked == old.naked and (node.kind == old.kind or (node.kind in NOTES and old.kind in NOTES))
+
+    twins = sum(node.start == old.start and accepts(node) for node in old.ancestors())
+    return Promise(edit, 0, accepts, twins, is_open=old.kind == "Stmt")
+
+
+def _is_global(node: Node, old: Node) -> bool:
+    return old.kind == "Decl" or node.enclosing({"CompoundStmt"}) is None
