@@ -178,7 +178,7 @@ def test_work_grows_linearly(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, sh
         assert [each.reason for each in found] == ["not planned"] * 2 * count
         return lines
 
-    monkeypatch.setattr(functions, "_planned", refuse)
+    monkeypatch.setattr(functions, "planned", refuse)
     _, least, usual, tenfold = map(work, (1, 2, 5, 50))
     assert (tenfold - least) / 48 < 1.05 * (usual - least) / 3
 

@@ -3,6 +3,6 @@
 from importlib import import_module
 from importlib.util import find_spec
 
-for _name in ("points", "dynamic.value", "loops", "functions", "data", "library"):
+for _name in ("points", "dynamic.value", "loops.members", "functions", "data", "library"):
     if find_spec(f"loopwright.aspects.{_name}"):
         import_module(f"loopwright.aspects.{_name}")

@@ -75,6 +75,7 @@ def check_arguments(aspects: Sequence[Loaded], session: Session) -> None:
 def weave(aspects: Sequence[Loaded], program: Program, session: Session) -> None:
     """One after another, so that each sees the edits of those before."""
     gc.set_threshold(_YOUNG_OBJECTS)
+    program.warn = session.warn
     for script, checked in aspects:
         session.scripts.append(Path(script.name))
         if script.name.lower().endswith(".py"):

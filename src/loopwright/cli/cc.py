@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from loopwright.build.arguments import CommandLine, Flag, Language, parse, spell
 from loopwright.build.compiler import Compiler, launched
@@ -41,22 +42,27 @@ def compile_command(language: Language, words: Sequence[str]) -> int:
     arguments = [*compiler.flags, *arguments]
     line = parse(arguments, language)
     configuration = configuration_for(line, settings) if line.sources else None
-    options = read_options(
+    with_settings = partial(
+        read_options,
         fp=fp,
         blas=blas,
         concepts=concepts,
-        target=os.environ.get("LOOPWRIGHT_TARGET"),
         cuda_arch=cuda_arch,
         check=switched_on("LOOPWRIGHT_CHECK"),
         configuration=configuration,
     )
+
+    def options_for(woven_target: str | None) -> Options:
+        return with_settings(target=os.environ.get("LOOPWRIGHT_TARGET", woven_target))
+
+    options = options_for(None)
     if line.sources and not line.incomplete:
         arguments += spell([*source_flags(options), *pragma_flags(line)])
         line = line.followed_by(*source_flags(options))
     if weaving.aspects and is_weavable(line):
         from loopwright.cli.weaving import woven
 
-        with woven(weaving, line, compiler, options) as (stand_in, options):
+        with woven(weaving, line, compiler, options_for) as (stand_in, options):
             output = [] if line.output is None else [Flag("-o", line.output)]
             arguments = spell([*output, *stand_in.items, *pragma_flags(stand_in)])
             return _compile(compiler, arguments, stand_in, options, None, tuning)

@@ -41,6 +41,8 @@ def command(arguments: Namespace) -> int:
     output.write_all(contents, [*program.files, *session.scripts])
     if arguments.diff:
         sys.stdout.buffer.writelines(output.diff(woven))
+    if program.target:
+        messages.warning(f"to offload, build the woven files with `LOOPWRIGHT_TARGET={program.target} loopwright cc`")
     if not program.parses_as_woven():
         messages.warning(f"the woven code does not compile as it stands: {program.error}")
     return 0

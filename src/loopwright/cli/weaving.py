@@ -37,7 +37,9 @@ def program_of(line: CommandLine, compiler_for: Callable[[Language], Compiler]) 
 
 
 @contextmanager
-def woven(chosen: AspectOptions, line: CommandLine, compiler: Compiler, options: Options) -> Iterator[WovenBuild]:
+def woven(
+    chosen: AspectOptions, line: CommandLine, compiler: Compiler, options_for: Callable[[str | None], Options]
+) -> Iterator[WovenBuild]:
     """Aspects run on every build, since they may read anything. The cache then sees the text that they made."""
     session = session_of(line, chosen.arguments, Limits(chosen.timeout, chosen.tool_timeout, "--aspect-"))
     if line.last("-E") or line.output == "-":
@@ -46,5 +48,5 @@ def woven(chosen: AspectOptions, line: CommandLine, compiler: Compiler, options:
     weaver.check_arguments(aspects, session)
     program = program_of(line, lambda _: replace(compiler, flags=()))
     weaver.weave(aspects, program, session)
-    with woven_build(program, line, options, session.scripts) as build:
+    with woven_build(program, line, options_for(program.target), session.scripts) as build:
         yield build

@@ -42,7 +42,7 @@ def region_with_breaks(host: s.Definition, region: Sequence[s.Stmt]) -> tuple[s.
     def visit(statement: s.Stmt) -> s.Stmt:
         if statement in candidates:
             return rewritten.setdefault(statement, candidates[statement])
-        return _mapped(statement, visit)
+        return mapped(statement, visit)
 
     if any(new is not old for old, new in candidates.items()):
         host = _with_body(host, visit(host.body))
@@ -56,7 +56,7 @@ def _with_breaks(statement: s.Stmt, destinations: frozenset[str], in_loop: bool 
         return statement
     if is_loop and may_test_pivots(statement):  # A `break` would keep a factorisation from its routine.
         destinations -= {_CALLER}
-    statement = _mapped(statement, lambda inner: _with_breaks(inner, destinations, in_loop or is_loop))
+    statement = mapped(statement, lambda inner: _with_breaks(inner, destinations, in_loop or is_loop))
     # A switch would take the `break` for its own, so it has to pass the jump on as well.
     if is_loop or (in_loop and switch_parts(statement)):
         return _jumping_afterwards(statement, destinations - _labels_in(statement))
@@ -70,7 +70,7 @@ def _jumping_afterwards(breakable: s.Stmt, destinations: frozenset[str]) -> s.St
     def visit(statement: s.Stmt) -> s.Stmt:
         span, destination = statement.span, _destination(statement)
         if destination is None or destination not in destinations:
-            return _mapped(statement, visit) if _is_transparent(statement) else statement
+            return mapped(statement, visit) if _is_transparent(statement) else statement
         value = statement.value if isinstance(statement, s.Return) else None
         # A pointer can be followed out of a loop in its own variable, but not in a result that starts undefined.
         cursor = _outer_cursor(value, breakable)
@@ -80,7 +80,7 @@ def _jumping_afterwards(breakable: s.Stmt, destinations: frozenset[str]) -> s.St
         raised = s.Evaluate(span, s.Assign(_FLAG, span, None, taken[key][0], s.Constant(_FLAG, span, 1)))
         return s.Block(span, (*([SetResult(span, value)] if value and not cursor else []), raised, Escape(span)))
 
-    breaking = _mapped(breakable, visit)
+    breaking = mapped(breakable, visit)
     before = [s.Declare(flag.span, flag.variable, s.Constant(_FLAG, flag.span, 0)) for flag, _ in taken.values()]
     after = [s.If(jump.span, flag, jump, None) for flag, jump in taken.values()]
     return s.Block(breakable.span, (*before, breaking, *after)) if taken else breakable
@@ -114,7 +114,7 @@ def _with_body(definition: s.Definition, body: s.Stmt) -> s.Definition:
     return definition if body is definition.body else replace(definition, body=body)
 
 
-def _mapped(parent: s.Stmt, change: Callable[[s.Stmt], s.Stmt]) -> s.Stmt:
+def mapped(parent: s.Stmt, change: Callable[[s.Stmt], s.Stmt]) -> s.Stmt:
     """With `change` applied to the statements directly inside. Nodes go by identity, so an unchanged one is kept."""
 
     def changed(part: Any) -> Any:

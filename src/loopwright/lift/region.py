@@ -59,13 +59,13 @@ def _attempt(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], hin
         if not (scopes.liveness.escapes(variable) or scopes.is_threaded):
             runner.expressions.initialise(scopes.place_of(variable, value.span), variable.type, value)
     runner.run(statements)
-    if more := (_unsettled(trail, tuple(trail.nodes)) | unborn(memory.appends, trail)) - hindsight.unsettled:
+    if more := (unsettled(trail, tuple(trail.nodes)) | unborn(memory.appends, trail)) - hindsight.unsettled:
         raise Retry(replace(hindsight, unsettled=hindsight.unsettled | more))
     followed = [owner.cell for owner, _ in store.slots if owner.cell]
     _refuse_second_names(followed, trail)
     hand_back(scopes, statements[-1])
     body = with_affine_reads(with_extents(transformed(tuple(trail.nodes), memory.with_clearing), memory.vectors))
-    kernel = _kernel(trail, body, (function.name, *dict.fromkeys(each.name for each in runner.calls.inlined)))
+    kernel = kernel_of(trail, body, (function.name, *dict.fromkeys(each.name for each in runner.calls.inlined)))
     kernel = with_appends(kernel, memory.appends, trail, not unit.watches_memory, scopes.may_have_room)
     variables = kernel.variables | {cell.base for cell in followed}
     taken = [each for each in directives if span.start <= each.subject.span.start < span.end] + runner.calls.directives
@@ -91,7 +91,7 @@ def _refuse_second_names(followed: Sequence[Cell], trail: Trail) -> None:
             raise Declined("pointer", None, reason)
 
 
-def _unsettled(trail: Trail, body: Block) -> frozenset[tuple[str, str]]:
+def unsettled(trail: Trail, body: Block) -> frozenset[tuple[str, str]]:
     """The arrays with an element that was taken for a parameter, although the region writes or walks them."""
     fetched = [trail.sources[node.symbol] for node, _ in placed(body) if isinstance(node, Fetch)]
     cells = [cell for cell in fetched if isinstance(cell, Cell)]
@@ -108,7 +108,7 @@ def _unsettled(trail: Trail, body: Block) -> frozenset[tuple[str, str]]:
     )
 
 
-def _kernel(trail: Trail, body: Block, functions: tuple[str, ...]) -> Kernel:
+def kernel_of(trail: Trail, body: Block, functions: tuple[str, ...]) -> Kernel:
     """Moves the notes out of the statements, to where the guard will find them."""
     derived = [Derivation(symbol, trail.sources[symbol], EVERYWHERE) for symbol in trail.variables]
     derived += derivations(body, trail)

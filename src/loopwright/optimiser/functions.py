@@ -114,7 +114,7 @@ def _attempt(
             raise Declined("unknown-call", None, "its helpers may not be linked in")
         choices = chooser.with_helpers(function, statements, choices, kernel.helpers)
         sendable = replace(kernel, helpers=(), loans=())  # These lead to Clang's trees.
-        made = _planned(sendable, choices, options, is_divisible=len(statements) > 1)
+        made = planned(sendable, choices, options, is_divisible=len(statements) > 1)
         return with_loans(made, kernel.loans, kernel.replaceable)
     except Declined as why:
         if why.code in SETTLED and any(start <= each.subject.span.start < end for each in unit.directives(function)):
@@ -129,7 +129,7 @@ def _attempt(
         raise Declined("internal-error", None, reason, "please report this, with the loop") from error
 
 
-def _planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: bool) -> Plan:
+def planned(kernel: Kernel, choices: Choices, options: Options, is_divisible: bool) -> Plan:
     """Settles for a simpler schedule if the best takes too long, unless the region can be cut instead."""
     refuse_uncounted(kernel)
     if options.target == "cpu":  # On the host, it would fetch what a device or another rank holds.

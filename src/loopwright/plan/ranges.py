@@ -35,7 +35,7 @@ def range_of(places: Iterable[tuple[Poly, Context]], domains: Domains) -> Expr:
     merged: dict[tuple[Expr, tuple[Monomial, ...], object], list[list[tuple[Poly, Poly]]]] = {}
     for poly, context in dict.fromkeys(places):
         if (runs := domains.runs(context)) != FALSE:
-            parts = _by_stride(poly)
+            parts = by_stride(poly)
             ends = [domains.extremes(affine, context) for affine in parts.values()]
             strides = tuple(tuple(_bounded(atom, context, domains) for atom in stride) for stride in parts)
             # Ranges merge exactly only where they differ in one part.
@@ -131,7 +131,7 @@ def scaled(values: Expr, factor: int, shift: int) -> Expr:
     return _call("lw_sum", values, between(shift, shift)) if shift else values
 
 
-def _by_stride(poly: Poly) -> dict[Monomial, Poly]:
+def by_stride(poly: Poly) -> dict[Monomial, Poly]:
     """`poly` as a sum of affine polynomials, each times a product of atoms."""
     parts: dict[Monomial, Poly] = {(): ZERO}
     varying = [term for term in poly.terms if not is_fixed(Poly((term,)))]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -19,12 +19,14 @@ def parse(
     language: Literal["c", "c++"],
     others: Sequence[Lender] = (),
     apart: Callable[[], Sequence[Lender]] | None = None,
+    texts: Mapping[Path, bytes] | None = None,
 ) -> Unit:
     """Read `path` as `compiler` would with `flags`, or raise `InputError`.
 
     `others` will be linked with it. `apart` lists sources that may be, and is called only if a body is needed.
+    `texts` are read in place of the files that they name.
     """
     # Imported here so that code which only handles trees never loads Clang.
     from loopwright.source.parsing import parse_file
 
-    return parse_file(path, flags, compiler, language, [Lender(*each) for each in others], apart or tuple)
+    return parse_file(path, flags, compiler, language, [Lender(*each) for each in others], apart or tuple, texts or {})

@@ -106,6 +106,9 @@ class Macros:
                 found |= new
         return found
 
+    def brought_in(self, words: Iterable[bytes]) -> set[bytes]:
+        return self.closure(word for name in set(words) for macro in self.named(name) for word in macro.mentions)
+
     @cached_property
     def _all_uses(self) -> dict[int, list[tuple[Use, int]]]:
         """By file, with their places in the record, and including those in arguments and directives."""

@@ -64,6 +64,7 @@ def parse_file(
     language: Language,
     linked: Sequence[Lender],
     apart: Callable[[], Sequence[Lender]],
+    texts: Mapping[Path, bytes],
 ) -> Unit:
     def neighbour(lender: Lender) -> Neighbour | None:
         text = _contents(lender.path)
@@ -93,7 +94,8 @@ def parse_file(
         return cursor.symbol if cursor and is_unique else None
 
     neighbours = Neighbours(usable(linked), lambda: usable(apart()), neighbour)
-    text, how = _contents(path), dialect(flags, compiler, language)
+    text, how = texts[path] if path in texts else _contents(path), dialect(flags, compiler, language)
+    how, real = replace(how, headers={**how.headers, **texts}), {it.resolve(): texts[it] for it in texts}
     invocation, places = read(path, text, how)
     symbols = Symbols(places, how, _definer(language), neighbours.stand_in)
     macros = Macros(places, places.top_level)
@@ -119,7 +121,9 @@ def parse_file(
         is_per_thread=obstacles.pragmas.is_per_thread,
         opening=obstacles.opening,
         instructions=partial(neighbours.instructions, own=obstacles),
-        text_of=cache(lambda file: text if file == path else _contents(file)),  # Clang may hold a disguised text
+        # Clang may hold a disguised text.
+        text_of=cache(lambda file: text if file == path else real.get(file.resolve()) or _contents(file)),
+        brought_in=macros.brought_in,
         instance=lambda function: templates.instance(cursors[function]),
         can_name=Sight(places, macros, obstacles.pragmas, symbols).can_name,
         constants_in=Constants(places, macros, invocation.run).within,

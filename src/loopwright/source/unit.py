@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -151,6 +151,8 @@ class Unit:
     """Those inside a function, after those before it that are outside all functions of its file."""
     text_of: Callable[[Path], bytes] = field(repr=False)
     """Of any file that a span names."""
+    brought_in: Callable[[Iterable[bytes]], set[bytes]] = field(repr=False)
+    """The tokens that the macros among some words may expand to, apart from their arguments."""
     instance: Callable[[Function], Instance | str] = field(repr=False)
     """How an instantiation is selected, or why it cannot be."""
     can_name: Callable[[Variable, Span, bool], bool] = field(repr=False)

@@ -93,6 +93,8 @@ class Written(JoinPoint):
     def node(self) -> Node:
         """As last parsed, without the queued edits. It is stale once the file settles, so ask again then."""
         anchor = self.anchor
+        if anchor.file.rebuilt and any(it.start <= anchor.key.offset < it.end for it in anchor.file.rebuilt):
+            anchor.file.settle()
         if anchor.file.graft and not self.program.is_shallow:
             anchor.file.settle()  # if that fails, the piece still answers
         elif anchor.promise and not anchor.file.settle():

@@ -48,6 +48,8 @@ class SourceFile:
         self.grafts: list[Graft] = []
         self.first_line = 1
         self.history: list[Shift] = []
+        self.rebuilt: list[Stretch] = []
+        """Where queued edits cut across nodes, so that the join points there must settle before they are used."""
         self.marks: set[object] = set()
         """What the queued edits have done that must not be done twice."""
         self.remembered: dict[object, Any] = {}
@@ -256,7 +258,7 @@ class SourceFile:
         if shift is not None:
             following.take_grafts(self)
             self.history.append(shift)
-            self.draft, self.marks, self._known_inner = Draft(text), set(), 0
+            self.draft, self.marks, self.rebuilt, self._known_inner = Draft(text), set(), [], 0
             following.keep_promises(self, shift)
 
 

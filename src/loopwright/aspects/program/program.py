@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -43,6 +44,10 @@ class Program:
         """The folder that the woven files are meant for."""
         self.cause = ""
         """If set, each edit carries a comment that says this."""
+        self.target: str | None = None
+        """What its loops were offloaded to, as `LOOPWRIGHT_TARGET` spells it."""
+        self.warn: Callable[[str], None] = warnings.warn
+        """Tells the user of an action that changes results."""
         self.error = ""
         """Why the queued edits did not parse, when that was last tried."""
         self.parses = 0
