@@ -109,7 +109,6 @@ class Call(Naming):
         return self.named().kind == "MemberExpr"
 
     @action
-    @also("change")
     def set_name(self, name: str | Function) -> None:
         """Call another function here."""
         if self.node.kind == "CXXOperatorCallExpr":

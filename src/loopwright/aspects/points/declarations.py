@@ -54,7 +54,7 @@ class Declarator(Named):
             return self.code
         return f"{self.source.code(specifiers(self.source.text, beside[0]))} {code}"
 
-    def outline(self) -> Node:
+    def settled_outline(self) -> Node:
         """A type may be changed in the text that the declarators of a list share."""
         parent = self.node.parent
         if (
@@ -64,7 +64,7 @@ class Declarator(Named):
             and ("retyped", self.node.key) in self.source.marks
         ):
             self.source.settle()
-        return super().outline()
+        return super().settled_outline()
 
     def put_instead(self, code: str | Written) -> Written | None:
         if len(declarators_beside(self.node)) > 1:

@@ -87,6 +87,12 @@ def pointer(program: Program, type: AnyType) -> TypePoint:
 
 
 @_factory
+def pointer_from_builtin(program: Program, code: str) -> TypePoint:
+    """A pointer to one of the language's own types."""
+    return pointer(program, builtin_type(program, code))
+
+
+@_factory
 def const_array_type(program: Program, type: AnyType, *lengths: int | list[int]) -> TypePoint:
     """An array with these dimensions."""
     written = type_from(type)

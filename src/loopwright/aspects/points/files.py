@@ -45,14 +45,14 @@ class Include(Written):
 class File(Written):
     """A source or a header that was given to the weaver. Other headers are reached through what they declare."""
 
-    def outline(self) -> Node:
+    def settled_outline(self) -> Node:
         if self.source.has_changed_outline:
             self.source.settle()
         return self.node
 
     def declared(self, kinds: frozenset[str]) -> list[Written]:
         """What it declares outside functions."""
-        root, known = self.outline(), self.source.remembered
+        root, known = self.settled_outline(), self.source.remembered
         if kinds not in known:
             known[kinds] = self.all_at([it for it in root.declarations() if it.kind in kinds and not it.repeats])
         return list(known[kinds])
@@ -88,7 +88,7 @@ class File(Written):
     @attribute
     def has_main(self) -> bool:
         """Whether it defines `main`."""
-        return any(node.name == "main" and node.facts.is_definition for node in self.outline().children)
+        return any(node.name == "main" and node.facts.is_definition for node in self.settled_outline().children)
 
     @attribute
     def is_header(self) -> bool:
@@ -103,7 +103,7 @@ class File(Written):
     @attribute
     def includes(self) -> list[Written]:
         """Its includes outside declarations."""
-        return self.all_at([node for node in self.outline().children if node.kind == "Include"])
+        return self.all_at([node for node in self.settled_outline().children if node.kind == "Include"])
 
     def put_before(self, code: str) -> Edit:
         first = next(tokens(code.encode()), None)

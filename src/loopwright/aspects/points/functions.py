@@ -31,14 +31,14 @@ class Function(Declarator):
     """A function's definition, or a prototype."""
 
     def _type(self) -> Type | None:
-        written = self.outline().type
+        written = self.settled_outline().type
         return written.plain if written else None
 
     @attribute
     def body(self) -> Body | None:
         """Its body."""
         if self.source.is_changed(Stretch(self.node.end - 1, self.node.end)) and not self.node.facts.is_definition:
-            self.outline()
+            self.settled_outline()
         block = next((it for node in self.node.children if node.kind == "CXXTryStmt" for it in node.children), None)
         return point_as(Body, self.source, self.node.child("body") or block)
 
@@ -56,12 +56,12 @@ class Function(Declarator):
     @attribute
     def params(self) -> list[Written]:
         """Its parameters."""
-        return self.all_at(self.outline().with_role("param"))
+        return self.all_at(self.settled_outline().with_role("param"))
 
     @attribute
     def param_names(self) -> list[str]:
         """Their names."""
-        return [node.name for node in self.outline().with_role("param")]
+        return [node.name for node in self.settled_outline().with_role("param")]
 
     @attribute
     def return_type(self) -> TypePoint | None:
@@ -129,17 +129,17 @@ class Function(Declarator):
     @attribute
     def storage_class(self) -> str:
         """`none`, `static` or `extern`."""
-        return self.outline().facts.storage
+        return self.settled_outline().facts.storage
 
     @attribute
     def is_inline(self) -> bool:
         """Whether it is inline."""
-        return self.outline().facts.is_inline
+        return self.settled_outline().facts.is_inline
 
     @attribute
     def is_virtual(self) -> bool:
         """Whether it is virtual."""
-        return self.outline().facts.is_virtual
+        return self.settled_outline().facts.is_virtual
 
     @action
     def insert_return(self, code: str | Written) -> None:

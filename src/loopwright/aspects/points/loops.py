@@ -27,7 +27,7 @@ class Loop(Statement):
     """A loop. Its counter, bounds and step are read from its header, whatever its body does."""
 
     def counting(self) -> Counting | None:
-        return counting(self.outline())
+        return counting(self.settled_outline())
 
     def _in_settled_function(self) -> Node:
         if function := self.at(self.node.enclosing(FUNCTIONS)):
@@ -43,17 +43,17 @@ class Loop(Statement):
     @attribute
     def init(self) -> Written | None:
         """The first clause of a `for`."""
-        return self.at(self.outline().child("init"))
+        return self.at(self.settled_outline().child("init"))
 
     @attribute
     def cond(self) -> Written | None:
         """Its condition, as a statement."""
-        return self.at(self.outline().child("cond"))
+        return self.at(self.settled_outline().child("cond"))
 
     @attribute
     def step(self) -> Written | None:
         """The last clause of a `for`."""
-        return self.at(self.outline().child("step"))
+        return self.at(self.settled_outline().child("step"))
 
     @attribute
     def body(self) -> Body | None:
@@ -180,7 +180,7 @@ class Loop(Statement):
     def _set_clause(self, role: str, code: str | Written) -> None:
         if self.node.kind != "ForStmt" and (role != "cond" or self.node.kind == "CXXForRangeStmt"):
             raise self.refusal(f"a `{self.kind}` loop has no `{role}` clause")
-        if clause := self.at(self.outline().child(role)):
+        if clause := self.at(self.settled_outline().child(role)):
             clause.put_instead(code)
         else:
             at = self._separators()[_CLAUSES.index(role)].end

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from loopwright.aspects.model import action_of, also
 from loopwright.aspects.points.declarations import Declarator, Variable
-from loopwright.aspects.points.functions import Function
 from loopwright.aspects.points.references import declarations_of
 from loopwright.aspects.points.types import TypePoint, type_from
 from loopwright.aspects.points.written import point_as
@@ -18,18 +17,12 @@ from loopwright.source.written.types import Type
 def set_type(point: Declarator, type: TypePoint | str) -> None:
     """Change its type, or what a function returns, in all its declarations. `double a, b;` is split if need be."""
     if point.source.is_changed(Stretch(point.node.start, (point.node.name_span or point.node).start)):
-        point.outline()
+        point.settled_outline()
     points = [it for place in _redeclarations(point.source, point.node) if (it := point_as(Declarator, *place))]
     for each in points:
         _check(each, type_from(type))
     for each in points:
         _retype(each, type_from(type))
-
-
-@action_of(Function)
-def set_return_type(function: Function, type: TypePoint | str) -> None:
-    """Change what it returns, in all its declarations."""
-    set_type(function, type)
 
 
 @action_of(Variable)

@@ -249,12 +249,12 @@ class If(Statement):
     @attribute
     def cond(self) -> Written | None:
         """Its condition."""
-        return self.at(self.outline().child("cond"))
+        return self.at(self.settled_outline().child("cond"))
 
     @attribute
     def cond_decl(self) -> Written | None:
         """The variable that its condition declares."""
-        return self.at(self.outline().child("condDecl"))
+        return self.at(self.settled_outline().child("condDecl"))
 
     @attribute
     def then(self) -> Body | None:
@@ -309,7 +309,7 @@ class Switch(Statement):
     @also("condition")
     def cond(self) -> Written | None:
         """What it tests."""
-        return self.at(self.outline().child("cond"))
+        return self.at(self.settled_outline().child("cond"))
 
     @attribute
     def cases(self) -> list[Written]:

@@ -122,7 +122,7 @@ class Written(JoinPoint):
             file.settle()
         return self.node
 
-    def outline(self) -> Node:
+    def settled_outline(self) -> Node:
         """Its node, after settling if edits wait in it outside its bodies."""
         node, file = self.node, self.source
         ends = [node.start, *(at for it in node.children if it.role in BODIES for at in (it.start, it.end)), node.end]
@@ -279,7 +279,7 @@ class Written(JoinPoint):
         """The type of an expression or a declaration. For a function, what it returns."""
         if self.program.retyped and self.node.is_expression:
             self.source.settle()
-        node = self.outline()
+        node = self.settled_outline()
         parts = [it for it in node.children if it.is_expression and not it.role] if node.is_declaration else []
         return type_point(self.program, node.type, self.all_at(parts)) if node.type else None
 

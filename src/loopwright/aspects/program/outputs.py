@@ -40,7 +40,8 @@ def names_of(program: Program) -> dict[Path, Path]:
                 numbered = (Path(f"{header.stem}-{number}{header.suffix}") for number in count(2))
                 choices = (name for name in (_sought(names, each), Path(header.name)) if name and name not in taken)
                 names[header] = next(choices, None) or next(name for name in numbered if name not in taken)
-    return names
+    beside = {real: names[user].with_name(real.name) for real, user in program.carried.items() if user in names}
+    return names | beside
 
 
 def woven_files(program: Program) -> list[Woven]:

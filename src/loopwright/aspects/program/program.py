@@ -62,6 +62,8 @@ class Program:
         self._readings: dict[SourceFile, Reading] = {}
         self.added: dict[Path, Path] = {}
         """The names of those that scripts added."""
+        self.carried: dict[Path, Path] = {}
+        """The real paths of Loopwright's own headers, each with that of a file that uses it."""
         self._failed: dict[SourceFile, int] = {}
         self._entities: dict[SourceFile, dict[str, list[Node]]] = {}
         paths = list(paths)
@@ -90,6 +92,12 @@ class Program:
         if text:
             file.draft.replace(file.root, text)
         return file
+
+    def carry(self, user: SourceFile, name: str, text: bytes) -> None:
+        """A header that is on no disk, and goes beside `user` in the output. It is not selected."""
+        path = user.path.with_name(name)
+        self._enter(path, text)
+        self.carried[path.resolve()] = user.path.resolve()
 
     def remove(self, file: SourceFile) -> None:
         """It is no longer selected, nor written unless another includes it."""

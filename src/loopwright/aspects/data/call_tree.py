@@ -1,0 +1,65 @@
+"""The functions and the data that belong to one function's call tree alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from loopwright.aspects.functions.clone import clone
+from loopwright.aspects.points.written import Written
+from loopwright.aspects.program.program import is_header
+from loopwright.aspects.rewriting.attempts import commit, site_of
+from loopwright.aspects.rewriting.carrying import is_carried
+from loopwright.aspects.rewriting.names import fresh
+from loopwright.aspects.rewriting.sites import NAMES, Site, declarations, defined, reachable, references
+from loopwright.aspects.rewriting.whole_program import functions_of, is_whole
+from loopwright.source.written.tree import FUNCTIONS
+
+
+def tree_of(root: Site) -> list[Site]:
+    return [each for each in dict.fromkeys([root, *reachable(root)]) if not is_carried(each.file)]
+
+
+def is_inside(site: Site, tree: list[Site]) -> bool:
+    return any(site.at(each) in tree for each in site.node.ancestors())
+
+
+def unshare(point: Written, tag: str, is_affected: Callable[[Site], bool]) -> None:
+    """Give the tree its own copy of each affected function that others also use. This is a step of an attempt."""
+    root = defined(site_of(point))
+    tree = tree_of(root)
+    used = (each for each in tree[1:] if not all(is_inside(use, tree) for use in references(root.program, each.node)))
+    shared = dict.fromkeys(below for each in used for below in tree_of(each) if below != root)
+    copied = [each for each in shared if any(map(is_affected, tree_of(each)))]
+    names: dict[str, str] = {}
+    for each in copied:
+        names[each.node.facts.identity] = fresh(root.program, f"{each.node.name}_{tag}", names.values())
+        clone(each, names[each.node.facts.identity])
+    if not names:
+        return
+    own = {each.node.facts.identity for each in tree if each not in shared}
+    commit(root.program)
+    for function in functions_of(root.program):
+        if function.node.facts.identity in own or function.node.name in names.values():
+            for node in function.node.descendants():
+                if node.kind in NAMES and (name := names.get(node.facts.identity)):
+                    function.file.respell(function.at(node).name_span(), name)
+    commit(root.program)
+
+
+def own_data(tree: list[Site]) -> list[Site]:
+    """The declarations of the globals and fields that only the tree uses."""
+    program = tree[0].program
+    nodes = (node for function in tree for node in function.node.descendants() if node.kind in NAMES and not node.local)
+    named = {node.facts.identity: node for node in nodes if node.facts.kind in ("VarDecl", "FieldDecl")}
+    own = (node for node in named.values() if all(is_inside(use, tree) for use in references(program, node)))
+    found = (each for node in own if not node.facts.is_system for each in declarations(program, node))
+    return [each for each in found if not each.node.enclosing(FUNCTIONS) and _can_change(each)]
+
+
+def _can_change(data: Site) -> bool:
+    """Whether no file that was not given can define it or use it."""
+    every = declarations(data.program, data.node)
+    is_exposed = is_header(data.file.path) if data.node.kind == "FieldDecl" else data.node.facts.is_external
+    if is_carried(data.file) or (is_exposed and not is_whole(data.program)):
+        return False
+    return any(each.node.facts.storage != "extern" for each in every)

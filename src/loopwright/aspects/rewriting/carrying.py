@@ -1,0 +1,27 @@
+"""Headers of Loopwright's own that a woven program takes along. Scripts select nothing in them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from loopwright.aspects.program.file import SourceFile
+from loopwright.aspects.program.statements import insert_before
+from loopwright.aspects.rewriting.sites import Site, outermost
+
+
+def is_carried(file: SourceFile) -> bool:
+    return file.path.resolve() in file.program.carried
+
+
+def include_carried(user: Site, header: Path, *needs: tuple[str, bytes]) -> None:
+    """Ahead of the declaration that holds `user`, and so after any macro that configures the system's headers."""
+    file, top = user.file, outermost(user.node, frozenset({"TranslationUnit"}))
+    line = f'#include "{header.name}"'
+    if ("carries", line, top.start) in file.marks:
+        return
+    file.marks |= {("carries", line, each.start) for each in file.root.children if each.start >= top.start}
+    earlier = (each for each in file.root.children if each.kind == "Include" and each.start < top.start)
+    if all(line not in file.code(each) for each in earlier):
+        for name, text in (header.name, header.read_bytes()), *needs:
+            file.program.carry(file, name, text)
+        insert_before(file, top, line)

@@ -1,0 +1,60 @@
+"""Shows that text means the same in its new place, by comparing what Clang makes of it there and here.
+
+That finds a name that is captured, a macro with another definition, and a static that another file has its own of.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from itertools import zip_longest
+
+from loopwright.aspects.rewriting.sites import Site, within
+from loopwright.aspects.rewriting.texts import canonical, type_of
+from loopwright.source.written.tree import Node
+
+_OWN = frozenset({"=", "*", ""})
+"""The operators that an action may add to the code that it moves."""
+
+
+def check_same_meaning(
+    old: Site, before: Iterable[Node], new_text: bytes, after: Iterable[Node], added: Container[str] = ()
+) -> None:
+    """`added` are names that the action brought."""
+    for one, other in zip_longest(_telling(before, ()), _telling(after, added)):
+        if one and other and (_sense(one) == _sense(other) or _are_line_numbers(old, one, new_text, other)):
+            continue
+        culprit = old.at(one) if one else old
+        what = f"`{one.macro or one.name or culprit.code}`" if one else "a macro"
+        raise culprit.refusal(f"{what} would mean something else in the new place")
+
+
+def _telling(tops: Iterable[Node], added: Container[str]) -> list[Node]:
+    nodes = (node for top in tops for node in within(top) if node.name not in added)
+    return [node for node in nodes if _tells(node)]
+
+
+def _tells(node: Node) -> bool:
+    if node.kind == "CStyleCastExpr" and type_of(node).is_void:
+        return False
+    if node.kind in ("BinaryOperator", "UnaryOperator"):
+        return node.operator not in _OWN or (node.kind, node.operator) == ("BinaryOperator", "*")
+    return node.kind == "VarDecl" or (node.is_expression and node.kind not in ("ParenExpr", "StringLiteral", "Expr"))
+
+
+def _sense(node: Node) -> tuple[object, ...]:
+    if node.kind == "DeclRefExpr":
+        return (node.name,) if node.local else (node.facts.identity, canonical(node.type))
+    is_constant = node.kind.endswith("Literal") or node.kind == "UnaryExprOrTypeTraitExpr"
+    last = node.type.plain if node.type else None
+    while last and last.inner:
+        last = last.inner.plain
+    spelled = "" if last and "@F@" in last.identity else canonical(last)  # a local type's identity tells its place
+    return node.kind, node.operator, node.name, spelled, node.value if is_constant else None
+
+
+def _are_line_numbers(old: Site, one: Node, new_text: bytes, other: Node) -> bool:
+    def is_its_line(text: bytes, node: Node) -> bool:
+        lines = range(text.count(b"\n", 0, node.start) + 1, text.count(b"\n", 0, node.end) + 2)
+        return node.kind == "IntegerLiteral" and node.value in lines
+
+    return is_its_line(old.file.text, one) and is_its_line(new_text, other)

@@ -1,0 +1,52 @@
+"""Questions that only the whole program can answer."""
+
+from __future__ import annotations
+
+import re
+
+from loopwright.aspects.program.program import Program
+from loopwright.aspects.rewriting.names import all_words, pragmas_in
+from loopwright.aspects.rewriting.sites import Site, call_through, everything, reachable, references
+from loopwright.source.written.tree import FUNCTIONS
+
+_THREADS = frozenset(
+    {"pthread_create", "thrd_create", "thread", "jthread", "async", "execution", "signal", "sigaction"}
+)
+
+
+def functions_of(program: Program) -> list[Site]:
+    nodes = (Site(file, node) for file in program.files.values() for node in file.root.declarations())
+    return [site for site in nodes if site.node.kind in FUNCTIONS and site.node.child("body")]
+
+
+def is_whole(program: Program) -> bool:
+    return any(each.node.name == "main" for each in functions_of(program))
+
+
+def check_all_uses_visible(entity: Site) -> None:
+    """A file that was not given may use what has external linkage, unless the program's `main` was given."""
+    if entity.node.facts.is_external and not is_whole(entity.program):
+        raise entity.refusal(f"other files may use `{entity.node.name}`; pass all of the program, or make it static")
+
+
+def check_runs_once_at_a_time(function: Site, variable: str) -> None:
+    """Refuse if two runs of the function may overlap, since they would share the variable."""
+    if reason := why_runs_overlap(function):
+        raise function.refusal(f"`{function.node.name}` {reason}, and each run needs its own `{variable}`")
+
+
+def why_runs_overlap(function: Site) -> str:
+    program = function.program
+    inner = reachable(function)
+    if function in inner:
+        return "is recursive"
+    outer = [function, *(each for each in functions_of(program) if function in reachable(each))]
+    for each in outer:
+        if any(re.search(r"\b(omp|acc)\b", pragma.code) for pragma in pragmas_in(each)):
+            return f"may run in parallel, from `{each.node.name}`"
+        if each.node.facts.is_virtual or any(not call_through(use.node) for use in references(program, each.node)):
+            return f"may be entered again through a pointer to `{each.node.name}`"
+    has_lambdas = any(site.node.kind == "LambdaExpr" for site in everything(program))
+    if has_lambdas and _THREADS & all_words(program):
+        return "may run on several threads"
+    return ""
