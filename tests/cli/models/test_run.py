@@ -112,6 +112,15 @@ def test_a_task_that_leaves_its_device_gets_a_warning(folder):
 
 
 @pytest.mark.device("opencl")
+def test_a_device_with_a_count_shares_the_work_unless_the_variable_differs(folder):
+    (folder / "m.toml").write_text(MODEL + ON_DEVICE.replace("[allocation]", "gpu.count = 2\n[allocation]"))
+    for variable, expected in ({}, 2), ({"LOOPWRIGHT_DEVICES": "3"}, 3), ({"LOOPWRIGHT_DEVICES": "1"}, 1):
+        model(folder, *RUN, "--target", "opencl", **forced(folder), LOOPWRIGHT_LOGICAL_DEVICES="3", **variable)
+        assert_scaled(folder, 3)
+        assert [row["devices"] for row in trace_in(folder)] == [expected]
+
+
+@pytest.mark.device("opencl")
 def test_a_run_that_makes_no_use_of_its_device_says_why(folder):
     assert "warning" not in model(folder, *RUN, "--target", "opencl", **forced(folder)).stderr
     assert harness.offloaded(trace_in(folder))
