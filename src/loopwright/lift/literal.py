@@ -39,6 +39,8 @@ class Touch(Node):
     writes: bool
     span: s.Span
     in_call: bool
+    counts: bool
+    """Its statement only adds an integer to the variable, which may then have a formula and no assignment."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +155,7 @@ class _Memory(Memory):
     def __init__(self, scopes: Scopes, hindsight: Hindsight) -> None:
         super().__init__(scopes.store, hindsight)
         self._scopes = scopes
+        self.counted: s.Variable | None = None
 
     def read(self, address: Address, type: s.Type, span: s.Span, field: str = "") -> Value:
         first = len(self._store.log)
@@ -172,17 +175,20 @@ class _Memory(Memory):
                 continue
             if not slot[0].calls or variable.storage != "automatic":
                 home = self._store.home(slot, span).array
-                self._trail.emit(Touch(variable, home, writes, calls[0].span if calls else span, bool(calls)))
+                counts = variable is self.counted and not calls
+                self._trail.emit(Touch(variable, home, writes, calls[0].span if calls else span, bool(calls), counts))
 
 
 class _Statements(Statements):
-    def __init__(self, scopes: Scopes, memory: Memory, unit: Unit, strides: dict[s.Stmt, s.Expr]) -> None:
+    def __init__(self, scopes: Scopes, memory: _Memory, unit: Unit, strides: dict[s.Stmt, s.Expr]) -> None:
         super().__init__(scopes, memory, unit)
-        self._strides = strides
+        self._memory, self._strides = memory, strides
 
     def _simple(self, statement: s.Stmt) -> None:
         if not isinstance(statement, s.Loop):
+            outer, self._memory.counted = self._memory.counted, _counted_by(statement)
             super()._simple(statement)
+            self._memory.counted = outer
             return
         if statement.start:
             self.run([statement.start])
@@ -229,3 +235,12 @@ class _Statements(Statements):
 
 def _is_about_a_distance(note: Node) -> bool:
     return isinstance(note, Assume) and note.low == note.high == 0 and bool(note.value.atoms)
+
+
+def _counted_by(statement: s.Stmt) -> s.Variable | None:
+    match statement:
+        case s.Evaluate(expr=s.Step(target=s.Name(variable=variable))):
+            return variable
+        case s.Evaluate(expr=s.Assign(op="+" | "-", target=s.Name(variable=variable), value=s.Constant(value=int()))):
+            return variable
+    return None

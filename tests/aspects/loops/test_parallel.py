@@ -13,6 +13,8 @@ def test_clauses_follow_from_what_the_loop_does_with_each_variable(tmp_path):
         "counts": over("k += a[i] > 0.3; if (b[i] > top) top = b[i];", "int k = 1; double top = 0;", "c[0] = k + top;"),
         "largest": over("e = fmax(e, a[i]);", "double e = NAN;", "c[0] = e == e ? e : -1;"),
         "bins": over("h[(int)(a[i] * 4) & 3]++;", "int h[4] = {0};", "c[0] = h[0] + 10 * h[2];"),
+        "tally": over("k++; a[i] = 1; k -= 3;", "long k = 0;", "c[0] = k;"),
+        "buffer": over("for (int j = 0; j < 2; j++) w[j] = a[i] + j; b[i] = w[0] * w[1];", "double w[2];"),
         "own": over("double w[2] = {a[i], 1}; b[i] = w[0] + w[1];"),
         "globals": " for (gi = 0; gi != m; gi++) for (gj = 0; gj < n; gj++) a[gi * ld + gj] = 1; c[0] = gi + gj; ",
     }
@@ -23,6 +25,8 @@ def test_clauses_follow_from_what_the_loop_does_with_each_variable(tmp_path):
         "counts": "reduction(+: k) reduction(max: top)",
         "largest": "reduction(fmax: e)",
         "bins": "reduction(+: h)",
+        "tally": "reduction(+: k)",
+        "buffer": "private(w)",
         "own": "schedule(dynamic, 1) num_threads(2)",
         "globals": "lastprivate(gj, gi)",
     }
@@ -52,14 +56,19 @@ def test_parallelising_is_refused(tmp_path):
         "observed": (over("s += a[i]; b[i] = s;", "double s = 0;"), "flow dependence on s"),
         "reset": (over("s += a[i]; if (i == m) s = 0;", "double s = 0;", "c[0] = s;"), "dependence on s"),
         "sometimes": (over("if (a[i] > 0.5) k = i;", "int k = 0;", "c[0] = k;"), "output dependence on k"),
+        "numbered": (over("k++; a[i] = k;", "int k = 0;"), "flow dependence on k"),
+        "stale": (over("w[0] = w[1]; w[1] = a[i]; b[i] = w[0];", "double w[2] = {0};"), "dependence on w"),
+        "wanted": (over("w[0] = a[i]; b[i] = w[0];", "double w[2] = {0};", "c[0] = w[0];"), "dependence on w"),
         "bumped": (over("*a++ = i;"), "flow dependence on a"),
         "helper": (over("set(i); a[i] = calls;"), "a function that the loop calls uses calls"),
         "kept": (over("static double t; t = b[i]; a[i] = t;"), "their own t"),
         "returns": (over("if (a[i] > 0.5) return;"), "`return`"),
+        "listed": (over("a[i] = theirs;"), "each thread has its own theirs"),
         "prints": (over('puts("x");'), "puts()"),
         "own": (over("a[i] = mine;"), "each thread has its own mine"),
     }
     before = "static void set(int i) { calls = i; }\nstatic _Thread_local int mine;\n"
+    before += "static int theirs;\n#pragma omp threadprivate(theirs)\n"
     bench = Kernels(tmp_path, {name: body for name, (body, _) in cases.items()}, before=before)
     for name, (_, reason) in cases.items():
         bench.refuses(bench.loops(name)[0].parallelize, "cannot be parallelised", reason)

@@ -75,6 +75,7 @@ def test_interchange_keeps_what_lifting_only_assumes(tmp_path):
         "upper": " for (size_t i = 0; i < (size_t)abs(n); i++) for (size_t j = i + 1; j < 8; j++) a[i * 9 + j] = i; ",
         "rows": " double *r[9]; for (int x = 0; x < 9; x++) r[x] = b + (m == 4 ? 8 - x : x) * ld; double **t = r;"
         + nest("t[i][j] = t[i][j] * 2 + a[j] + i;"),
+        "scratch": " double w[1];" + nest("{ w[0] = b[j]; a[i * ld + j] = w[0]; }"),
         "macro": " FOR(i, n) FOR(j, m) a[i * ld + j] = j; ",
     }
     bench = Kernels(tmp_path, bodies, before="#define FOR(v, n) for (int v = 0; v < n; v++)\n")

@@ -8,6 +8,7 @@ from loopwright.aspects.loops.conditions import Needs
 from loopwright.aspects.loops.counted import Counted, counted
 from loopwright.aspects.loops.nest import Level, Nest
 from loopwright.aspects.loops.proof import Liberties, Proof, analysed, prove
+from loopwright.aspects.loops.scratch import scratch_arrays
 from loopwright.aspects.loops.site import Site, perfect_nest, refuse_jumps
 from loopwright.aspects.loops.spelling import Spelling
 from loopwright.aspects.loops.ties import (
@@ -52,7 +53,8 @@ class Band:
             for mine, theirs in () if is_slanted else passes:
                 if levels[mine].depends_on(levels[theirs]):
                     raise slanted(self.headers[mine])
-            for each in nest.dependences(levels[0]):
+            scratch = scratch_arrays(nest, levels[-1])
+            for each in (each for each in nest.dependences(levels[0]) if each.array not in scratch):
                 if not is_free(each, self.liberties.regroup) and (broken := reversal(each, levels)):
                     raise tie_of(broken, levels[0]).refusal()
             variables = body_of(levels[-1])

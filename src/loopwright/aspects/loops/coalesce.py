@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from loopwright.aspects.loops.band import slanted
 from loopwright.aspects.loops.copies import Body
-from loopwright.aspects.loops.counted import Header, counted, is_plainly_counted
+from loopwright.aspects.loops.counted import counted, is_plainly_counted
 from loopwright.aspects.loops.draft import MARK, Change, Draft, Layout, Stretch
+from loopwright.aspects.loops.header import Header
 from loopwright.aspects.loops.proof import Liberties, Proof
 from loopwright.aspects.loops.site import Site, lies_in, perfect_nest, raw, refuse_jumps
 from loopwright.aspects.loops.steadiness import steadiness

@@ -8,7 +8,8 @@ from contextlib import suppress
 from functools import reduce
 
 from loopwright.aspects.loops.conditions import EMPTY, Needs
-from loopwright.aspects.loops.counted import Header, counted, is_plainly_counted
+from loopwright.aspects.loops.counted import counted, is_plainly_counted
+from loopwright.aspects.loops.header import Header
 from loopwright.aspects.loops.nest import Nest, is_memory
 from loopwright.aspects.loops.proof import Liberties, analysed, prove, regions_around
 from loopwright.aspects.loops.site import Site, refuse_jumps

@@ -8,8 +8,9 @@ from __future__ import annotations
 from loopwright.aspects.loops.band import require_no_order
 from loopwright.aspects.loops.conditions import Needs
 from loopwright.aspects.loops.copies import Body, head_of, replacements
-from loopwright.aspects.loops.counted import Counted, clauses_of, counted
+from loopwright.aspects.loops.counted import Counted, counted
 from loopwright.aspects.loops.draft import MARK, Change, Draft, Layout, trimmed
+from loopwright.aspects.loops.header import clauses_of
 from loopwright.aspects.loops.nest import Level, Nest
 from loopwright.aspects.loops.proof import Liberties, prove
 from loopwright.aspects.loops.site import Site, raw, refuse_jumps

@@ -11,8 +11,8 @@ from functools import partial, reduce
 
 from loopwright.aspects.loops.band import Band, slanted
 from loopwright.aspects.loops.copies import head_of
-from loopwright.aspects.loops.counted import Header
 from loopwright.aspects.loops.draft import MARK, Change, Draft, Stretch, copied
+from loopwright.aspects.loops.header import Header
 from loopwright.aspects.loops.nest import Level, Nest
 from loopwright.aspects.loops.proof import Liberties, analysed
 from loopwright.aspects.loops.site import Site, lies_in, raw

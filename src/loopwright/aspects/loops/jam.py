@@ -12,8 +12,9 @@ from dataclasses import dataclass, replace
 from loopwright.aspects.loops.band import require_no_order
 from loopwright.aspects.loops.conditions import Needs
 from loopwright.aspects.loops.copies import Body, copy_of, declares, head_of, replacements
-from loopwright.aspects.loops.counted import Counted, Header, counted
+from loopwright.aspects.loops.counted import Counted, counted
 from loopwright.aspects.loops.draft import MARK, Change, Draft, Layout, Stretch, trimmed, with_remark
+from loopwright.aspects.loops.header import Header
 from loopwright.aspects.loops.nest import Level, Nest, row_of, span_of
 from loopwright.aspects.loops.proof import Liberties, prove
 from loopwright.aspects.loops.site import Site, is_local_to, jumps_from, lies_in, name_of, refuse_jumps

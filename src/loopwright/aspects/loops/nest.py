@@ -103,7 +103,7 @@ class Nest:
         for variable in variables.written:
             if written is None or not (is_local_to(variable, written) or variable.type.kind in ("float", "complex")):
                 is_dead = written and not (variables.is_exposed(variable) or self.site.is_live_after(written, variable))
-                if not (is_dead or variables.reducer(variable)):
+                if not (is_dead or variables.stored_reducer(variable)):
                     reason = f"{variable.name} goes on from one iteration to the next of a loop with a variable step"
                     raise Declined("uncounted", loop.span, reason)
 

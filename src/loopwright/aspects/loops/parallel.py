@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from loopwright.aspects.loops.band import require_no_order
 from loopwright.aspects.loops.conditions import Needs
-from loopwright.aspects.loops.counted import Counted, Header, counted
+from loopwright.aspects.loops.counted import Counted, counted
 from loopwright.aspects.loops.draft import MARK, Change, Draft, Layout, Stretch
+from loopwright.aspects.loops.header import Header
 from loopwright.aspects.loops.nest import Level, Nest
 from loopwright.aspects.loops.proof import Liberties, prove
+from loopwright.aspects.loops.scratch import scratch_arrays, small_arrays
 from loopwright.aspects.loops.site import Site, name_of, refuse_jumps
 from loopwright.aspects.loops.ties import (
     Tie,
@@ -30,8 +32,6 @@ from loopwright.ir.tree import assignments
 from loopwright.polyhedra.dependences import Dependence
 from loopwright.source import syntax as s
 
-LARGEST_REDUCED = 256 << 10
-"""Each thread keeps its copy of an array on its stack."""
 _SCHEDULE = re.compile(r"(?:(?:static|dynamic|guided)(?:\s*,\s*[^\n#]+)?|auto|runtime)?")
 _CARRIED = "is carried by the loop"
 
@@ -104,6 +104,8 @@ class _Judge:
             raise Declined("per-thread", loop.span, f"each thread has its own {own.name}")
         for each in sorted(carried_by_arrays(nest, level), key=lambda each: each.commutes):
             self._reduce_array(nest, level, each, clauses)
+        for variable in scratch_arrays(nest, level).values():
+            clauses.add("private(", variable)
         for variable in shared_variables(variables, loop):
             self._share(variable, variables, clauses)
         self._require_a_name(counter, variables)
@@ -135,17 +137,17 @@ class _Judge:
             )
             if tie.kind != "reduction" or not is_builtin:
                 raise tie.refusal(_CARRIED)
-            self._reduce(tie, variable, variable.type, clauses)
+            self._reduce(tie, variable, clauses)
         else:
             is_live, is_partial = site.is_live_after(loop, variable), variable.type.kind == "record"
             for opening in ["lastprivate("] * is_live + ["firstprivate("] * is_partial or ["private("]:
                 clauses.add(opening, variable)
         self._require_a_name(variable, variables)
 
-    def _reduce(self, tie: Tie, variable: s.Variable, type: s.Type, clauses: _Clauses) -> None:
+    def _reduce(self, tie: Tie, variable: s.Variable, clauses: _Clauses) -> None:
         if not tie.is_free(self.liberties.regroup):
             raise tie.refusal()
-        operator = tie.operator
+        operator, type = tie.operator, variable.type
         if operator in ("fmin", "fmax"):  # OpenMP's own would keep a NaN that these drop.
             combined = f"omp_out = __builtin_{operator}{'f' * (type.size == 4)}(omp_out, omp_in)"
             line = f"#pragma omp declare reduction({operator} : {type.spelling} : {combined})"
@@ -157,33 +159,16 @@ class _Judge:
     def _reduce_array(self, nest: Nest, level: Level, dependence: Dependence, clauses: _Clauses) -> None:
         """Only a small array that the loop does nothing else with, and reaches by its own name."""
         tie, array = tie_of(dependence, level), dependence.array
-        named = {each.spelling: each for each in nest.variables}
-        variable = next((named.get(it.spelling) for it in nest.kernel.arguments if it.symbol == array.base), None)
-        element = variable and variable.type
-        while element and element.kind == "array":
-            element = element.element
-        users = [
-            each for each in nest.statements if level.holds(each) and any(it.access.array == array for it in each.uses)
-        ]
-        reducers = {use.reducer for each in users for use in each.uses if use.access.array == array}
-        is_small = variable and variable.type.kind == "array" and 0 < (variable.type.size or 0) <= LARGEST_REDUCED
-        if not (
-            variable
-            and element
-            and is_small
-            and dependence.commutes
-            and len(reducers) == 1
-            and element.kind == array.type.kind != "complex"
-        ):
+        variable = small_arrays(nest, level).get(array)
+        if not (variable and dependence.commutes) or array.type.kind == "complex" or tie.operator in ("fmin", "fmax"):
             raise tie.refusal(_CARRIED)
-        direct = {
-            node.span
-            for node in s.walk(level.written)
-            if isinstance(node, s.Assign | s.Step) and _root(node.target) is variable
-        }
-        if tie.operator in ("fmin", "fmax") or not all(set(_stores(each, dependence)) <= direct for each in users):
+        inside = [each for each in nest.statements if level.holds(each)]
+        reducers = {use.reducer for each in inside for use in each.uses if use.access.array.base == array.base}
+        updates = (node for node in s.walk(level.written) if isinstance(node, s.Assign | s.Step))
+        by_name = {node.span for node in updates if _root(node.target) is variable}
+        if len(reducers) > 1 or not all(set(_stores(each, dependence)) <= by_name for each in inside):
             raise tie.refusal(_CARRIED)
-        self._reduce(tie, variable, element, clauses)
+        self._reduce(tie, variable, clauses)
 
 
 def _stores(statement: Statement, dependence: Dependence) -> list[s.Span | None]:
@@ -192,7 +177,9 @@ def _stores(statement: Statement, dependence: Dependence) -> list[s.Span | None]
 
 def _root(place: s.Expr) -> s.Variable | None:
     """The array of which `place` is an element."""
-    while isinstance(place, s.Deref | s.Binary | s.Convert):
+    while isinstance(place, s.Deref | s.Binary) or (
+        isinstance(place, s.Convert) and place.operand.type.kind == "array"
+    ):
         place = (
             place.pointer
             if isinstance(place, s.Deref)

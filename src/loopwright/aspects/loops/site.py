@@ -99,7 +99,7 @@ class Site:
         opening = self.tokens(node.span.start, node.then.span.start)[:3]
         return [token.text for token in opening] == [b"if", b"(", raw(CHECKED)]
 
-    def is_fallback(self, node: s.Stmt) -> bool:
+    def is_fallback(self, node: s.Stmt | s.Expr) -> bool:
         """Whether it is in the copy of the original that runs where a test fails, or in such a test."""
         if self.function.name in ("lw_rows_avoid", "lw_rows_apart"):
             return True

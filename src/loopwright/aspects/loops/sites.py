@@ -84,6 +84,8 @@ def _sites(loop: Loop) -> list[Site]:
     real, found = file.path.resolve(), []
     for source in program.sources_of(file):
         unit, sites = _unit(source), _readings(program).sites
+        if program.predefined(source).get("__SIZEOF_LONG__", "8") != "8":
+            raise Declined("unsupported", None, "the analyses need a target whose `long` has 64 bits")
         is_c89 = source.language == "c" and program.predefined(source).get("__STDC_VERSION__", "") < "199901"
         for each in unit.functions:
             if each.span.start <= start < each.span.end and each.span.path.resolve() == real and each.definition():

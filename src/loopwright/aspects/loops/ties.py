@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from loopwright.aspects.loops.nest import Level, Nest, row_of, span_of
+from loopwright.aspects.loops.scratch import scratch_arrays
 from loopwright.aspects.loops.site import Site, is_local_to, lies_in
 from loopwright.aspects.loops.variables import Variables
 from loopwright.ir.affine import is_affine
@@ -85,8 +86,9 @@ def is_free(dependence: Dependence, regroup: bool) -> bool:
 
 
 def carried_by_arrays(nest: Nest, level: Level) -> Iterator[Dependence]:
+    scratch = scratch_arrays(nest, level)
     for each in nest.dependences(level):
-        for row in level.rows(each):
+        for row in () if each.array in scratch else level.rows(each):
             if later := orders.where(each, row, "<"):
                 yield later
                 break

@@ -12,8 +12,9 @@ from functools import partial
 
 from loopwright.aspects.loops.band import Band
 from loopwright.aspects.loops.copies import head_of, rest_of
-from loopwright.aspects.loops.counted import Counted, Header, clauses_of, counted, is_plainly_counted, is_size
+from loopwright.aspects.loops.counted import Counted, counted, is_plainly_counted, is_size
 from loopwright.aspects.loops.draft import MARK, Change, Draft, Layout, Splice, Stretch, patched
+from loopwright.aspects.loops.header import Header, clauses_of
 from loopwright.aspects.loops.nest import Level, Nest
 from loopwright.aspects.loops.proof import Liberties, Proof, analysed
 from loopwright.aspects.loops.site import Site, jumps_from, only_loop_in, raw

@@ -6,8 +6,9 @@ for (i = 0; i < n; i++) S(i)   ->   for (i = 0; i < n / 2 * 2; i += 2) { S(i); S
 from __future__ import annotations
 
 from loopwright.aspects.loops.copies import Body, copy_of, head_of, require_copyable, rest_of
-from loopwright.aspects.loops.counted import Header, clauses_of, counted, is_plainly_counted
+from loopwright.aspects.loops.counted import counted, is_plainly_counted
 from loopwright.aspects.loops.draft import MARK, Change, Draft, Layout, Stretch, copied
+from loopwright.aspects.loops.header import Header, clauses_of
 from loopwright.aspects.loops.nest import Nest
 from loopwright.aspects.loops.proof import Liberties, Proof, analysed
 from loopwright.aspects.loops.site import Site, jumps_from

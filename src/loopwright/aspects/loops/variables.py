@@ -58,6 +58,12 @@ class Variables:
 
     def reducer(self, variable: s.Variable) -> Reducer | None:
         """The operation by which it accumulates, if nothing else is done with it anywhere in the loop."""
+        touches = Variables(self._whole).of(variable)
+        is_tally = variable.type.kind == "int" and touches and all(each.counts for each in touches)
+        return Reducer("+", touches[0].home.type) if is_tally else self.stored_reducer(variable)
+
+    def stored_reducer(self, variable: s.Variable) -> Reducer | None:
+        """The same, for one that has no formula in the kernel."""
         homes = self.homes(variable, writes=True)
         if variable.type.kind == "pointer":
             return None
