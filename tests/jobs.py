@@ -59,3 +59,11 @@ def attempt(
     """For a job that may fail, but not hang."""
     words = [*command(ranks, launcher), program, *arguments]
     return harness.execute(words, program.parent, env, timeout=TIMEOUT, must_succeed=False)
+
+
+def with_devices(target: str, count: int) -> dict[str, str]:
+    """The settings for as many devices: PoCL's, or else logical ones on one card."""
+    several = {"POCL_DEVICES": " ".join(["pthread"] * count)}
+    if target == "cuda" or any(each.is_gpu for each in harness.inventory(target).devices):
+        several = {"LOOPWRIGHT_LOGICAL_DEVICES": str(count)}
+    return several | {"LOOPWRIGHT_DEVICES": str(count)}

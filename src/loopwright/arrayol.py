@@ -126,7 +126,7 @@ def compile(
     """
     model, options = using(model, use or {}), read_options(target=target, fp=fp)
     checked = check(model, sizes)
-    with staged(widest_interface(model, sizes or {}, checked), options, ["-fPIC"]) as stage:
+    with staged(widest_interface(model, sizes or {}, checked), options, flags=["-fPIC"]) as stage:
         library = library_of(stage)
         for warning in (*checked.warnings, *stage.lowered.notes, *library.warnings):
             warnings.warn(warning, stacklevel=2)

@@ -56,6 +56,10 @@ class Route:
     bytes_from_device: int
     uploads: int
     downloads: int
+    steps: int
+    bytes_exchanged: int
+    devices: int
+    """The most that shared one call."""
 
 
 @dataclass(frozen=True)
@@ -121,9 +125,12 @@ def _routes(rows: Sequence[Row]) -> list[Route]:
     grouped: defaultdict[tuple[Any, ...], list[Row]] = defaultdict(list)
     for row in rows:
         grouped[tuple(map(row.get, names[:3]))].append(row)
-    return [
-        Route(*key, *(sum(row.get(name, 0) for row in alike) for name in names[3:])) for key, alike in grouped.items()
-    ]
+
+    def total(name: str, alike: Sequence[Row]) -> Any:
+        values = [row.get(name, 0) for row in alike]
+        return max(values) if name == "devices" else sum(values)
+
+    return [Route(*key, *(total(name, alike) for name in names[3:])) for key, alike in grouped.items()]
 
 
 def _check(checks: Sequence[Row]) -> Check:

@@ -38,3 +38,5 @@ class Lowered:
     """The paths of the tasks that are allocated to a device."""
     notes: tuple[str, ...] = ()
     """What the user should know, such as an allocation that is not obeyed."""
+    outer_loops: tuple[int, ...] | None = None
+    """The lines of the function's outermost loops, if nothing else in it touches an array."""

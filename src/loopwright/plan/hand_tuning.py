@@ -9,10 +9,10 @@ from loopwright.ir.expr import Access, Poly, Symbol
 from loopwright.ir.kernel import Kernel
 from loopwright.ir.names import Names
 from loopwright.ir.products import added_terms, factors_of
-from loopwright.ir.tree import Block, Loop, Node, accesses, arrays, assignments, loops, writes
+from loopwright.ir.tree import Block, Loop, Node, accesses, arrays, assignments, loops, reads, writes
 from loopwright.polyhedra.domains import Domains
 from loopwright.polyhedra.space import OverBudget, Space
-from loopwright.transforms.delinearise import delinearise
+from loopwright.transforms.delinearise import delinearise, quotient
 from loopwright.transforms.facts import Place
 from loopwright.transforms.forwarding import forward_temporaries
 from loopwright.transforms.gathers import without_gathers
@@ -147,12 +147,23 @@ class _Undoer:
             for each in accesses(loop.body)
             for step in _steps(each, loop.counter)
         }
-        return _sums_products(tile.body) and rows.isdisjoint(others)
+        return _sums_products(tile.body) and rows.isdisjoint(others) and not _reads_other_rows(tile)
 
 
 def _steps(access: Access, counter: Symbol) -> list[tuple[str, Poly]]:
     slopes = (each.slope(counter) for each in access.subscripts)
     return [(access.array.name, slope) for slope in slopes if slope and slope.terms]
+
+
+def _reads_other_rows(tile: Loop) -> bool:
+    """As a filter that runs down columns does. Its rows are parallel, and one long loop would not be."""
+    return any(
+        (gap := store.offset - other.offset).invariant and quotient(gap, row).terms
+        for store in writes(tile.body)
+        for other in reads(tile.body)
+        if other.array == store.array and not store.array.temporary
+        for _, row in _steps(store, tile.counter)
+    )
 
 
 def _sums_products(block: Block) -> bool:

@@ -1,4 +1,4 @@
-"""Where each kernel of a program for a device ran, and what that took."""
+"""Where each kernel of a program for a device or for MPI ran, and what that took."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -20,7 +20,9 @@ def routes_json(kernel: KernelRecord) -> list[dict[str, object]]:
 def routes_text(kernels: Sequence[KernelRecord]) -> Iterator[Text | Table]:
     """Nothing for the target `cpu`."""
     routes = telling_routes(kernels)
-    if offloaded := [(name, route) for name, route in routes if route.path != "cpu"]:
+    if shared := [(name, route) for name, route in routes if route.steps]:
+        yield from (_table_of_parts(shared), Text())
+    if offloaded := [(name, route) for name, route in routes if route.path != "cpu" and not route.steps]:
         yield _table(offloaded)
         devices = dict.fromkeys(f"{route.path} is {route.device}. " for _, route in offloaded if route.device)
         yield Text(printable("".join(devices) + _FIRST_RUN), "dim")
@@ -42,4 +44,13 @@ def _table(routes: Sequence[tuple[str, Route]]) -> Table:
         times = map(duration, (route.kernel_seconds, route.copy_seconds, route.startup_seconds))
         sizes = map(size, (route.bytes_to_device, route.bytes_from_device))
         table.add_row(Text(printable(name)), Text(printable(route.path)), f"{route.calls:,}", *times, *sizes)
+    return table
+
+
+def _table_of_parts(routes: Sequence[tuple[str, Route]]) -> Table:
+    table = table_of(("Kernel", "Path"), ("Parts", "Calls", "Steps", "Time", "Out", "Back", "Exchanged a step"))
+    for name, route in routes:
+        counts = (f"{each:,}" for each in (route.devices, route.calls, route.steps))
+        sizes = map(size, (route.bytes_to_device, route.bytes_from_device, route.bytes_exchanged // route.steps))
+        table.add_row(Text(printable(name)), Text(printable(route.path)), *counts, duration(route.seconds), *sizes)
     return table

@@ -34,6 +34,7 @@ typedef struct {
     lw_target target; /* of the devices */
     lw_site *steps;   /* under which the steps run there */
     int insists;      /* on the devices, as an lw_offer does */
+    int inspects;     /* the guard's inspector reads arrays */
     int streams;      /* one device has had its turn. If that lacked room, the data passes through in pieces */
     lw_parts_cost cost;
 } lw_parts_offer;

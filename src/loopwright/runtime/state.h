@@ -24,8 +24,8 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "distributed.h"
 #include "job.h"
-#include "parts.h"
 
 #define PUBLIC __attribute__((weak, visibility("default")))
 #define RARE __attribute__((cold, noinline)) /* also keeps the run-time quick to compile */

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from loopwright.ir.build import TRUE
 from loopwright.ir.expr import Array
 from loopwright.ir.kernel import Argument
-from loopwright.ir.tree import THREAD, Node, free_symbols
+from loopwright.ir.tree import THREAD, Node, arrays, free_symbols, reads
 from loopwright.options import Options
 from loopwright.plan.device.offload import Offload
 from loopwright.plan.device.rows import pitch_of
@@ -52,6 +52,7 @@ def _body(partition: Partition, name: str, options: Options, functions: Function
     text, guard = Expressions(), partition.guard
     tests = GuardText(guard, text, lambda reason: f"lw_stay_whole(&lw_offered, {reason})")
     head = [offer_head(name, options), f"&{name}_steps" if options.device else "0", str(int(partition.insists))]
+    head.append(str(int(any(each in partition.places for each in arrays(reads(guard.inspector))))))
     yield from parameter_lines(partition.steps, text, in_holds=True)
     yield f"lw_parts_offer lw_offered = {{{', '.join(head)}, lw_streams, {{"
     yield from indented(f".{field} = {text(value)}," for field, value in partition.cost._asdict().items())
@@ -100,8 +101,8 @@ class _Control(Statements):
 
 
 class _Step:
-    def __init__(self, task: Task, name: str, arrays: list[Array]) -> None:
-        self._task, self._name, self._arrays = task, name, arrays
+    def __init__(self, task: Task, name: str, numbered: list[Array]) -> None:
+        self._task, self._name, self._arrays = task, name, numbered
         self._text, self._functions = Expressions(), Functions(name)
 
     def source(self, site: str, options: Options) -> Iterator[str]:

@@ -19,6 +19,7 @@ from loopwright.build.models.names import remark
 from loopwright.build.models.staging import Stage
 from loopwright.build.models.tables import PROGRAM, tables
 from loopwright.build.models.trace_map import TraceMap, nests_of
+from loopwright.optimiser.holds.placement import STAYS_ON_RANKS
 
 _TABLES, _EXPORTS = "support/tables.c", "support/exports.map"
 
@@ -32,7 +33,6 @@ class Written:
 
 
 def write_model(stage: Stage, folder: Path, is_library: bool, model_file: Path) -> Written:
-    """A library's stage must have -fPIC."""
     contents = contents_of(stage.project, stage.options, has_main=not is_library)
     trace_map = TraceMap(stage, nests_of(contents.analysis, stage))
     plain = f"src/{stage.interface.name}.plain.c"
@@ -58,12 +58,17 @@ def _library(contents: Contents, stage: Stage) -> Contents:
     interface, sizes, name = stage.interface, stage.lowered.sizes, stage.interface.name
     symbol, module = f"{name}_interface", fortran_binding.module_name(interface)
     pins = bool(stage.options.device and contents.analysis.with_kernels)
-    table = tables(interface, symbol, sizes) + c_binding.definitions(interface, sizes, pins)
+    ranks = _ranks(contents, stage)
+    table = tables(interface, symbol, sizes) + c_binding.definitions(interface, sizes, pins, ranks)
     contents = _supported(contents, table, LIBRARY_SOURCES, ("ports.h",))
     # The user's functions stay private, so that two models may each have a `filter`. They share one run-time.
-    exported = [name, *(f"{name}_{it}" for it in ("fault", "allocate", "release")), "lw[0-9]*"]
+    exported = [
+        name,
+        *(f"{name}_{it}" for it in ("fault", "allocate", "release", *c_binding.DISTRIBUTED * bool(ranks))),
+        "lw[0-9]*",
+    ]
     texts = {
-        f"{name}.h": c_binding.header(interface, sizes),
+        f"{name}.h": c_binding.header(interface, sizes, ranks),
         f"{name}.f90": fortran_binding.module(interface, sizes),
         f"{name}.py": (SUPPORT / "binding.py").read_text()
         + f"\n\n# The model {remark(interface.model.top)}.\n"
@@ -79,6 +84,15 @@ def _library(contents: Contents, stage: Stage) -> Contents:
     variables = {**contents.recipe.variables, "FC": ["gfortran"]}
     recipe = replace(contents.recipe, product=f"lib{name}.a", variables=variables, rules=rules, exported=exported)
     return replace(contents, files={**contents.files, **{it: texts[it].encode() for it in texts}}, recipe=recipe)
+
+
+def _ranks(contents: Contents, stage: Stage) -> c_binding.Ranks | None:
+    if stage.options.target != "mpi":
+        return None
+    own = (each for each in contents.analysis.findings if each.span.path.name == stage.source)
+    covered = {each.span.line for each in own if each.status == "optimized" or STAYS_ON_RANKS in each.steps}
+    loops = stage.lowered.outer_loops
+    return c_binding.Ranks(stage.options.device, announces=loops is not None and covered.issuperset(loops))
 
 
 def _supported(contents: Contents, table: str, sources: tuple[str, ...], headers: tuple[str, ...]) -> Contents:

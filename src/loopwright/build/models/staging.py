@@ -61,17 +61,19 @@ class Stage:
 
 
 @contextmanager
-def staged(interface: Interface, options: Options, flags: Sequence[str] = ()) -> Iterator[Stage]:
+def staged(
+    interface: Interface, options: Options, is_library: bool = False, flags: Sequence[str] = ()
+) -> Iterator[Stage]:
     """`flags` follow the model's own."""
     with scratch_folder() as folder:
-        stage = _stage(interface, options, flags, folder)
+        stage = _stage(interface, options, [*flags, *["-fPIC"] * is_library], folder, is_library)
         try:
             yield stage
         except (InputError, BuildError) as error:
             raise type(error)(stage.retold(str(error))) from None
 
 
-def _stage(interface: Interface, options: Options, flags: Sequence[str], folder: Path) -> Stage:
+def _stage(interface: Interface, options: Options, flags: Sequence[str], folder: Path, is_library: bool) -> Stage:
     model, source = interface.model, interface.source
     tasks = [task for task in map(model.tasks.__getitem__, model.reachable()) if isinstance(task, Elementary)]
     root = _common([absolute(str(each.file)).parent for task in tasks for each in task.implementations])
@@ -85,7 +87,8 @@ def _stage(interface: Interface, options: Options, flags: Sequence[str], folder:
         return copy_of(str(path))
 
     sizes = Sizes(model, interface.fixed, interface.open)
-    lowered = lower(model, sizes, options.backend, interface.loops, place)
+    has_own_heap = is_library and options.target == "mpi"
+    lowered = lower(model, sizes, options.backend, interface.loops, place, has_own_heap)
     (folder / source).touch()
     words = [*spell([Source(str(folder / source))]), *(str(it.absolute()) for it in lowered.sources), *lowered.flags]
     project = load_project([*words, *flags], database="none")
@@ -96,7 +99,7 @@ def _stage(interface: Interface, options: Options, flags: Sequence[str], folder:
     originals = list(dict.fromkeys([*(it.name for it in (*included, *inputs)), *headers]))
     if (wider := _common([root, *(absolute(it).parent for it in originals), *map(absolute, searched)])) != root:
         root = wider
-        lowered = lower(model, sizes, options.backend, interface.loops, place)
+        lowered = lower(model, sizes, options.backend, interface.loops, place, has_own_heap)
 
     files = {source: lowered.source.encode(), **{copy_of(name): Path(name).read_bytes() for name in originals}}
     for name in (*map(os.path.dirname, files), *map(copy_of, searched)):

@@ -27,7 +27,7 @@ def command(arguments: Namespace) -> int:
     checked = check(model, settings)
     interface = widest_interface(model, settings, checked, arguments.name)
     warn(checked.warnings)
-    with staged(interface, options, ["-fPIC"] * arguments.library) as stage:
+    with staged(interface, options, arguments.library) as stage:
         for note in stage.lowered.notes:
             messages.note(note)
         written = write_model(stage, folder, arguments.library, arguments.model)

@@ -28,8 +28,18 @@ from loopwright.targets.statements import braced
 _NO_MEMORY = "there is too little memory"
 
 
-def lower(model: Model, sizes: Sizes, target: Backend, name: str, place: Callable[[Path], str] = str) -> Lowered:
-    """The model must have passed `check`, which says what `sizes` may leave open. `place` gives a file's #include."""
+def lower(
+    model: Model,
+    sizes: Sizes,
+    target: Backend,
+    name: str,
+    place: Callable[[Path], str] = str,
+    has_own_heap: bool = False,
+) -> Lowered:
+    """The model must have passed `check`, which says what `sizes` may leave open. `place` gives a file's #include.
+
+    If it `has_own_heap`, its intermediate arrays come from NAME_take and go to NAME_give, which another file defines.
+    """
     tasks = {each: model.tasks[each] for each in model.reachable()}
     functions = {
         each: function_of(task, implementation_for(each, task, target))
@@ -37,12 +47,15 @@ def lower(model: Model, sizes: Sizes, target: Backend, name: str, place: Callabl
         if isinstance(task, Elementary)
     }
     units = list(dict.fromkeys(each.unit for each in functions.values()))
-    includes = Includes(units, [name, f"{name}_fault"])
-    writer = Writer(model, sizes, functions, includes, Placement(model, target), _body)
-    function = _function(name, writer)
+    take, give = (f"{name}_take", f"{name}_give") if has_own_heap else ("malloc", "free")
+    includes = Includes(units, [name, f"{name}_fault", *[take, give] * has_own_heap])
+    writer = Writer(model, sizes, functions, includes, Placement(model, target), _body, take)
+    function = _function(name, writer, give)
     lines = [comment(f"The model {model.top}, as plain loops. Written by Loopwright."), *includes.lines(place), ""]
+    lines += [f"void *{take}(size_t);", f"void {give}(void *);", ""] * has_own_heap
     lines += _giving_up(writer.storage.giving_up, name)
     origins: list[Origin] = []
+    start = len(lines)
     function.print(lines, origins)
     open_sizes = tuple(writer.quantities.parameters)
     return Lowered(
@@ -54,7 +67,12 @@ def lower(model: Model, sizes: Sizes, target: Backend, name: str, place: Callabl
         tuple(sorted(origins, key=lambda each: each.first)),
         tuple(writer.placement.on_device),
         writer.placement.notes,
+        _outer_loops(lines, start) if function.has_only_loops else None,
     )
+
+
+def _outer_loops(lines: list[str], start: int) -> tuple[int, ...]:
+    return tuple(number for number, line in enumerate(lines[start:], start + 1) if line.startswith("    for ("))
 
 
 def _body(use: Use, block: Block, writer: Writer) -> None:
@@ -69,7 +87,7 @@ def _body(use: Use, block: Block, writer: Writer) -> None:
             call(use, block, writer)
 
 
-def _function(name: str, writer: Writer) -> Block:
+def _function(name: str, writer: Writer, give: str) -> Block:
     model, quantities, lasting = writer.model, writer.quantities, writer.storage.lasting
     top = model.tasks[model.top]
     views = {
@@ -80,7 +98,7 @@ def _function(name: str, writer: Writer) -> Block:
     for view in views.values():
         quantities.bounded(elements(view.shape))
     writer.run(Use(model.top, top, model.top, writer.placement.processor_of(model.top), views), block)
-    frees, opening = [f"free({each});" for each in lasting], list(lasting.values())
+    frees, opening = [f"{give}({each});" for each in lasting], list(lasting.values())
     if lasting:
         test = " || ".join(f"!{each}" for each in lasting)
         opening += braced(f"if ({test})", [*frees, f"return {quantities.fault(_NO_MEMORY)};"])

@@ -21,8 +21,9 @@ SMALL, SMALL_IN_ITERATION, STACK = 256, 1 << 14, 1 << 18
 
 
 class Storage:
-    def __init__(self, quantities: Quantities, names: Names) -> None:
-        self._quantities, self._names = quantities, names
+    def __init__(self, quantities: Quantities, names: Names, allocator: str) -> None:
+        """The `allocator` serves those that are allocated once."""
+        self._quantities, self._names, self._allocator = quantities, names, allocator
         self._on_stack = 0
         self._spare: dict[tuple[str, Poly], list[str]] = defaultdict(list)
         self.lasting: dict[str, str] = {}
@@ -40,7 +41,8 @@ class Storage:
         if not (is_small or is_private or count == ONE) and (spare := self._spare[port.type, count]):
             return Buffer(spare.pop(), port.type, shape)
         name = self._names.fresh(label)
-        allocation = f"{type} *{name} = malloc(sizeof({type}) * ({text(count)}));"
+        allocator = "malloc" if is_private else self._allocator
+        allocation = f"{type} *{name} = {allocator}(sizeof({type}) * ({text(count)}));"
         if count == ONE:
             block.first.append(f"{type} {name};")
         elif is_small:

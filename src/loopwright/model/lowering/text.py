@@ -37,6 +37,18 @@ class Block:
         self.items.append(inner := replace(self, items=[], origin=Origin(path, task, where, 0, 0)))
         return inner
 
+    @property
+    def has_only_loops(self) -> bool:
+        """Apart from its declarations and its clean-up."""
+        return all(
+            each.startswith("#")
+            if isinstance(each, str)
+            else each.has_only_loops
+            if each.origin
+            else each.head.startswith("for (")
+            for each in self.items
+        )
+
     def print(self, lines: list[str], origins: list[Origin], depth: int = 0) -> None:
         start, margin = len(lines), _INDENT * depth
         if self.origin:

@@ -43,11 +43,13 @@ class Writer:
         includes: Includes,
         placement: Placement,
         body_of: Callable[[Use, Block, Writer], None],
+        allocator: str,
     ) -> None:
         self.model, self.functions, self.includes, self.placement = model, functions, includes, placement
         self.names: Names = includes.names
         self.quantities = Quantities(model, sizes, self.names)
-        self.subscripts, self.storage = Subscripts(self.quantities, self.names), Storage(self.quantities, self.names)
+        self.subscripts = Subscripts(self.quantities, self.names)
+        self.storage = Storage(self.quantities, self.names, allocator)
         self.sharing, self.streams = Sharing(model, sizes), Streams(model, sizes)
         self.is_punned = False
         """Some function sees an array under another type's name."""

@@ -21,6 +21,7 @@ from loopwright.source.edits import Wrap
 from loopwright.targets import holding
 
 STAYS = "its arrays stay on the device from one kernel to the next"
+STAYS_ON_RANKS = "its arrays stay on the ranks from one kernel to the next"
 STREAMS = "its frames are copied while the kernels run, and leave the device when they are done"
 
 
@@ -53,7 +54,10 @@ def with_holds(
         return replace(
             plain, warnings=(*plain.warnings, f"{plain.path.name} keeps no data on the device: {reason}")
         ), []
-    findings = (replace(each, steps=each.steps + holds.steps.get(each.span, ())) for each in plain.findings)
+    steps = holds.steps
+    if options.target == "mpi":
+        steps = {span: tuple(STAYS_ON_RANKS if it == STAYS else it for it in own) for span, own in steps.items()}
+    findings = (replace(each, steps=each.steps + steps.get(each.span, ())) for each in plain.findings)
     return replace(plain, findings=tuple(findings)), wraps
 
 

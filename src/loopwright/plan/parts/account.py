@@ -20,17 +20,21 @@ def exchanges_of(piece: Piece, task: Task, changing: Collection[Array | Symbol])
     for array in task.arrays:
         needs = [each for each in task.needs if each.array == array]
         reads = [each for each in needs if each.mode == "reads"]
-        when = "in each step that follows a change" if array in changing else "once"
+        when = "in each step that follows a change" if array in changing else "unless it has them already"
         if any(PART in ends.symbols for each in needs for _, ends in each.axes):
-            yield f"each sends {_bytes(array, _axes(needs[0]))} of partial results for {array.label} in each step"
+            yield f"each sends {_copy_size(array, needs[0])} of partial results for {array.label} in each step"
         elif task.search and any(each.array == array for each in task.search.marks):
             yield f"each gets just the elements of {array.label} that it uses, {when}"
         elif any(not each.axes for each in reads):
-            yield f"each gets all of {array.label}, {when}"
+            yield f"each gets all the elements of {array.label}, {when}"
         elif halo := _halo(array, reads):
             yield f"neighbours exchange {halo} of {array.label} in each step that follows a change"
         elif common := next((each for each in reads if _is_common(each) and _volume(_axes(each)).value is None), None):
             yield f"each gets the same {_bytes(array, _axes(common))} of {array.label}, {when}"
+
+
+def _copy_size(array: Array, need: Need) -> str:
+    return _bytes(array, _axes(need)) if _volume(_axes(need)).value else "one copy"
 
 
 def _axes(need: Need) -> list[_Axis]:

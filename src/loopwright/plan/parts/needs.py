@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 
 from loopwright.ir.affine import is_affine
-from loopwright.ir.build import FALSE, TRUE, index, number
+from loopwright.ir.build import FALSE, TRUE, number
 from loopwright.ir.context import Context
 from loopwright.ir.expr import ONE, ZERO, Access, Array, Expr, Poly, Symbol
 from loopwright.ir.names import Names
@@ -15,8 +16,9 @@ from loopwright.ir.tree import Assign, Block, free_symbols
 from loopwright.ir.types import LONG, POINTER, Type
 from loopwright.plan.device.abilities import require_same_subscripts
 from loopwright.plan.footprints import BYTE
-from loopwright.plan.parts.partition import Marks, Mode, Need, Search
-from loopwright.plan.ranges import between, is_predictable, range_of, widest_range
+from loopwright.plan.parts.partition import FIRST, Marks, Mode, Need, Search
+from loopwright.plan.parts.wrapping import ranges_of
+from loopwright.plan.ranges import between, hull, is_predictable, range_of, widest_range
 from loopwright.polyhedra.dataflow import Dataflow
 from loopwright.polyhedra.domains import Domains
 from loopwright.transforms.inspector import inspector, widening
@@ -28,23 +30,27 @@ NEAR = 8
 def needs_of(units: Sequence[Statement], domains: Domains) -> tuple[list[Need], list[Use]]:
     """With the uses that only a look at the data can narrow down."""
     flow = Dataflow(domains.space, units, 0)
-    alike: dict[tuple[Array, bool, Poly, Context], set[int]] = {}
-    needs, unknown = [], []
+    alike: dict[tuple[Array, bool, Poly, Context], dict[int, Use]] = {}
     for unit in units:
         for use in unit.uses:
-            array, offset, context = use.access.array, _offset(use.access), use.context
-            if offset is None or domains.runs(context) == FALSE:
+            if use.access.array.temporary or domains.runs(use.context) == FALSE:
                 continue
-            if is_predictable(offset, context):
-                if use.writes or not (_is_exact(use) and flow.is_covered(unit, use)):
-                    key = array, use.writes, offset - offset.constant_term, context
-                    alike.setdefault(key, set()).add(offset.constant_term)
-            elif not use.writes and (narrow := widest_range([(offset, context)], domains)):
+            if use.writes or not (_is_exact(use) and flow.is_covered(unit, use)):
+                offset = use.access.offset
+                key = use.access.array, use.writes, offset - offset.constant_term, use.context
+                alike.setdefault(key, {})[offset.constant_term] = use
+    needs, unknown = list[Need](), list[Use]()
+    for (array, writes, offset, context), found in alike.items():
+        for shifts in _runs(sorted(found)):
+            places = [(offset + shift, context) for shift in shifts]
+            if (boxes := _boxes(array, writes, offset, shifts, context, domains)) is not None:
+                needs += boxes
+            elif is_predictable(offset, context):
+                needs.append(Need(array, "claims" if writes else "reads", TRUE, ((ONE, range_of(places, domains)),)))
+            elif not writes and (narrow := widest_range(places, domains)):
                 needs.append(Need(array, "reads", TRUE, ((ONE, narrow),)))
             else:
-                unknown.append(use)
-    for (array, writes, offset, context), shifts in alike.items():
-        needs += (_box(array, writes, offset, run, context, domains) for run in _runs(sorted(shifts)))
+                unknown += map(found.__getitem__, shifts)
     return list(dict.fromkeys(needs)), unknown
 
 
@@ -83,10 +89,6 @@ def _mode(use: Use) -> Mode:
     return "claims" if use.writes else "reads"
 
 
-def _offset(access: Access) -> Poly | None:
-    return None if access.array.temporary else access.offset
-
-
 def _is_exact(use: Use) -> bool:
     return all(is_affine(each, use.context.counters) for each in use.access.subscripts)
 
@@ -99,24 +101,34 @@ def _runs(shifts: Sequence[int]) -> Iterator[Sequence[int]]:
             start = n
 
 
-def _box(array: Array, writes: bool, offset: Poly, shifts: Sequence[int], context: Context, domains: Domains) -> Need:
-    """An axis for each thing that varies, with the range that it has by itself."""
+def _boxes(
+    array: Array, writes: bool, offset: Poly, shifts: Sequence[int], context: Context, domains: Domains
+) -> list[Need] | None:
+    """With an axis for each thing that varies, and the range that this has by itself."""
     strides: dict[Expr, Poly] = {}
     origin = ZERO
     for monomial, c in offset.terms:
-        varying = [atom for atom in monomial if not atom.invariant]
-        if len(varying) > 1:
-            ends = range_of([(offset + shift, context) for shift in shifts], domains)
-            return Need(array, "claims" if writes else "reads", TRUE, ((ONE, ends),))
         factor = Poly(((tuple(atom for atom in monomial if atom.invariant), c),))
-        if varying:
-            strides[varying[0]] = strides.get(varying[0], ZERO) + factor
-        else:
-            origin += factor
-    axes = [(stride, between(*domains.extremes(Poly.of(atom), context))) for atom, stride in strides.items()]
-    axes.append((ONE, between(index(origin + shifts[0]), index(origin + shifts[-1]))))
+        match [atom for atom in monomial if not atom.invariant]:
+            case []:
+                origin += factor
+            case [atom]:
+                strides[atom] = strides.get(atom, ZERO) + factor
+            case _:
+                return None
+    axes = [[(ONE, between(origin + shifts[0], origin + shifts[-1]))]]
+    for atom, stride in strides.items():
+        if (ranges := ranges_of(atom, context, domains)) is None:
+            return None
+        is_whole = not _moves_with_share(atom, context)
+        axes.insert(-1, [(stride, each) for each in ([hull(ranges)] if is_whole else ranges)])
     is_full = len(shifts) == shifts[-1] - shifts[0] + 1 and _is_box(context) and set(strides) <= set(context.counters)
-    return Need(array, "reads" if not writes else "fills" if is_full else "claims", domains.runs(context), tuple(axes))
+    mode: Mode = "reads" if not writes else "fills" if is_full else "claims"
+    return [Need(array, mode, domains.runs(context), box) for box in product(*axes)]
+
+
+def _moves_with_share(value: Expr, context: Context) -> bool:
+    return any(each.counter in value.symbols and FIRST in each.lower.symbols for each in context.loops)
 
 
 def _is_box(context: Context) -> bool:

@@ -52,6 +52,7 @@ RARE static int can_read_arrays(void) {
     FOR_EACH_ARRAY(array) {
         addresses area = bounds_of(&array->span);
         LOCAL unknown = is_scratch(array) ? (stretches){0} : minus(JUST(area), recalled.readable);
+        replace_list(&unknown, minus(unknown, distributed.areas));
         FOR_EACH_IN(it, unknown) if (!can_read_all(it->area, (addresses){0, 0})) return 0;
         if (unknown.count) replace_list(&recalled.readable, united(recalled.readable, unknown));
     }
@@ -75,7 +76,7 @@ RARE static int watch_inspected(void) {
 
 static int is_in_use(addresses area) {
     FOR_EACH_ARRAY(array) if (meet(bounds_of(&array->span), area)) return 1;
-    return 0;
+    return meets_any(distributed.areas, area);
 }
 
 static void remove_tract(tract_table *table, int n) { table->all[n] = table->all[--table->count]; }
@@ -102,11 +103,11 @@ RARE static int lay_out_tracts(void) {
     static tract_table wanted;
     static int has_room = 1;
     int has_changed = !has_room;
-    if (sharing.count > MOST_TRACTS / 2) return 0;
-    if (tracts.count + sharing.count > MOST_TRACTS) take_all_back(), has_changed = 1, wanted.count = 0;
-    else memcpy(wanted.all, tracts.all, (size_t)(wanted.count = tracts.count) * sizeof *wanted.all);
+    if (tracts.count + sharing.count > MOST_TRACTS) take_all_back();
+    memcpy(wanted.all, tracts.all, (size_t)(wanted.count = tracts.count) * sizeof *wanted.all);
     for (int n = wanted.count - 1; !sharing.is_holding && n >= 0; n--)
         if (!is_in_use(wanted.all[n].used)) remove_tract(&wanted, n), has_changed = 1;
+    if (wanted.count + sharing.count > MOST_TRACTS) return 0;
     FOR_EACH_ARRAY(array) has_changed |= cover_with_tract(&wanted, bounds_of(&array->span));
     return has_room = !has_changed || order_tracts(&wanted);
 }

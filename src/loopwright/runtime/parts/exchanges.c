@@ -48,7 +48,9 @@ RARE static stretches at_home(stretches areas) {
 
 /* A worker's claims on what rank 0 has. They are sent even if it has a copy, so that the pristine one is the same. */
 RARE static stretches fresh_claims(const pattern *step, int to) {
-    return to && sharing.company != AMONG_DEVICES ? at_home(step->demands[to].of[LW_CLAIMS]) : (stretches){0};
+    if (!to || sharing.company == AMONG_DEVICES) return (stretches){0};
+    LOCAL among_others = minus(step->demands[to].of[LW_CLAIMS], distributed.areas);
+    return at_home(among_others);
 }
 
 /* What a holder needs and has not got, apart from its fresh claims. */

@@ -62,6 +62,17 @@ static void take_back(addresses area, int is_wanted) {
     if (meets_any(recalled.readable, area)) replace_list(&recalled.readable, minus(recalled.readable, JUST(area)));
 }
 
+static int has_hidden_arrays(void) { return distributed.areas.count && !distributed.is_exposed; }
+
+static void use_unless_hidden(addresses area, lw_need_kind kind, int drops) {
+    if (!has_hidden_arrays()) {
+        use_on_host(area, kind, drops);
+        return;
+    }
+    LOCAL visible = minus(JUST(area), distributed.areas);
+    FOR_EACH_IN(it, visible) use_on_host(it->area, kind, drops);
+}
+
 static void set_holding(int is_holding) {
     ADD(lw_held, is_holding - sharing.is_holding);
     sharing.is_holding = is_holding;
@@ -71,6 +82,11 @@ static void set_holding(int is_holding) {
 
 RARE static void take_all_back(void) {
     KEEP_ERRNO;
+    if (has_hidden_arrays()) {
+        use_unless_hidden(ALL_MEMORY, LW_CLAIMS, 1);
+        set_holding(0);
+        return;
+    }
     int were_used = directory.now->size > 0 || sharing.is_holding;
     use_on_host(ALL_MEMORY, LW_READS, 0);
     if (were_used && sharing.company == AMONG_DEVICES) set_crew_to(leave_hold);
@@ -92,7 +108,7 @@ static void release_parts(void) {
 }
 
 static void read_from_parts(void) {
-    if (are_parts_holding()) use_on_host(ALL_MEMORY, LW_READS, 0);
+    if (are_parts_holding()) use_unless_hidden(ALL_MEMORY, LW_READS, 0);
 }
 
 static void touch_in_parts(addresses area, int may_write) {
@@ -101,7 +117,7 @@ static void touch_in_parts(addresses area, int may_write) {
         uintptr_t reach = (uintptr_t)FETCHED_AROUND << lw_min(sharing.touches - MOST_SMALL_TOUCHES, 24);
         area = (addresses){area.first > reach ? area.first - reach : 1, area.end + reach};
     }
-    use_on_host(area, may_write ? LW_CLAIMS : LW_READS, 0);
+    use_unless_hidden(area, may_write ? LW_CLAIMS : LW_READS, 0);
 }
 
 static void free_in_parts(addresses block) {
@@ -116,8 +132,7 @@ PUBLIC RARE int lw_recall_parts(const lw_parts_offer *offer, const long *key, in
             memcpy(seen, old->words + keys, (size_t)count * sizeof *seen);
             return 1;
         }
-    read_from_parts();
-    bring_all_back();
+    if (offer->inspects) read_from_parts(), bring_all_back();
     if (keys + count > INSPECTION_WORDS) return 0;
     inspection *made = &recalled.all[recalled.made++ % MOST_RECALLED];
     *made = (inspection){.site = offer->site, .pending = seen, .keys = keys, .count = count};

@@ -38,7 +38,10 @@ RARE static const char *objection_to_caller(void) {
 
 RARE static void keep_company(company wanted, lw_target target, int holders) {
     if (directory.now && sharing.company == wanted && sharing.target == target && sharing.holders == holders) return;
-    release_parts();
+    int was_exposed = distributed.is_exposed;
+    distributed.is_exposed = 1;
+    if (directory.now) take_all_back();
+    distributed.is_exposed = was_exposed;
     sharing.company = wanted, sharing.target = target, sharing.holders = holders;
     clear_directory();
 }

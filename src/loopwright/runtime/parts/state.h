@@ -50,6 +50,13 @@ static struct {
     int object;               /* the program or library that has its code, as the workers know it */
 } sharing = {.tally = &sharing.untraced};
 
+/* See `distributed.h`. */
+static struct {
+    stretches areas;
+    int is_exposed;   /* a library's code is running. No other can reach them, so they need not come back for it */
+    int is_announced; /* and it announces its uses of memory */
+} distributed;
+
 static int first_part(void) { return sharing.company == AMONG_DEVICES; }
 static int part_count(void) { return sharing.holders - first_part(); }
 static int has_devices(void) { return sharing.company != AMONG_RANKS; }

@@ -1,0 +1,142 @@
+/* The calls of distributed.h. */
+
+#define PAGE_UNIT ((uintptr_t)1 << 16) /* no system has larger pages */
+
+static int can_distribute(void) { return network.size > 1 && !objection_to_caller(); }
+
+RARE static void require_first_thread(void) {
+    if (distributed.areas.count && network.size > 1 && thread_id() != getpid())
+        fail_job("with distributed arrays, only the program's first thread may call the library");
+}
+
+/* The directory as it is, but that the holders from `first` to `last` have copies of `area`, or have none. */
+RARE static void set_copies(addresses area, int first, int last, int have_them) {
+    holding next = blank_state();
+    next.owners = minus(directory.now->owners, (stretches){0});
+    for (int n = 0; n < next.holders; n++) {
+        stretches changed = n >= first && n <= last ? JUST(area) : (stretches){0};
+        next.copies[n] = (have_them ? united : minus)(directory.now->copies[n], changed);
+    }
+    directory.now = interned(next);
+}
+
+/* Adds a tract for the array, or takes it away. Returns whether every rank has room. */
+RARE static int change_tract(addresses area, int is_wanted) {
+    static tract_table wanted;
+    int was_taken = take_network();
+    wanted = tracts;
+    for (int n = wanted.count - 1; !is_wanted && n >= 0; n--)
+        if (meet(wanted.all[n].used, area) && !meets_any(distributed.areas, wanted.all[n].used)) remove_tract(&wanted, n);
+    int has_room = !is_wanted || wanted.count < MOST_TRACTS / 2;
+    if (has_room && is_wanted) cover_with_tract(&wanted, area);
+    has_room = has_room && order_tracts(&wanted);
+    if (was_taken) release_network();
+    return has_room;
+}
+
+/* A unit before the array holds its length, and keeps it apart from its neighbours. */
+static long *bytes_of_array(const void *array) { return (long *)array - 1; }
+
+PUBLIC RARE void *lw_distribute(lw_company of, long bytes) {
+    KEEP_ERRNO;
+    require_first_thread();
+    char *mapping = bytes >= 0 && bytes < FARTHEST ? reserve_addresses(bytes + (long)PAGE_UNIT) : NULL;
+    if (!mapping) return NULL;
+    char *array = mapping + PAGE_UNIT;
+    addresses area = extent_of(array, (size_t)bytes);
+    *bytes_of_array(array) = bytes;
+    if (!bytes || !can_distribute()) return array;
+    keep_company(of.among & LW_DEVICES ? AMONG_RANKS_WITH_DEVICES : AMONG_RANKS, of.target, network.size);
+    if (!change_tract(area, 1)) return change_tract(area, 0), munmap(mapping, (size_t)bytes + PAGE_UNIT), NULL;
+    replace_list(&distributed.areas, united(distributed.areas, JUST(area)));
+    set_copies(area, 1, network.size - 1, 1); /* nothing is there yet, so nothing need be sent */
+    return array;
+}
+
+PUBLIC RARE void *lw_intermediate(lw_company of, long bytes) {
+    if (distributed.is_announced) return lw_distribute(of, bytes);
+    char *block = bytes >= 0 ? malloc((size_t)bytes + 64) : NULL;
+    if (block) *bytes_of_array(block + 64) = -1;
+    return block ? block + 64 : NULL;
+}
+
+PUBLIC RARE void lw_undistribute(void *array) {
+    KEEP_ERRNO;
+    if (!array) return;
+    long bytes = *bytes_of_array(array);
+    addresses area = extent_of(array, (size_t)lw_max(bytes, 0));
+    if (bytes >= 0) require_first_thread();
+    if (bytes >= 0 && network.size > 1 && meets_any(distributed.areas, area)) {
+        take_back(area, 0);
+        if (holder.mirrors) drop_mirrors_in(area);
+        replace_list(&distributed.areas, minus(distributed.areas, JUST(area)));
+        change_tract(area, 0);
+    }
+    if (bytes >= 0) lw_touch(array, (size_t)bytes, 1), munmap((char *)array - PAGE_UNIT, (size_t)bytes + PAGE_UNIT);
+    else free((char *)array - 64);
+}
+
+/* Rank 0 gives up its pages around `area`, where others have the only bytes that count. */
+RARE static void shed_pages(addresses area) {
+    addresses around = {area.first & -PAGE_UNIT, (area.end + PAGE_UNIT - 1) & -PAGE_UNIT};
+    set_copies(around, 0, 0, 0);
+    LOCAL own = at_home(JUST(around));
+    LOCAL idle = minus(JUST(around), own);
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    FOR_EACH_IN(it, idle) {
+        addresses pages = {(it->area.first + page - 1) & -page, it->area.end & -page};
+        if (size_of(pages)) madvise((void *)pages.first, (size_t)size_of(pages), MADV_DONTNEED);
+    }
+}
+
+/* Each rank takes an equal block of the array, which is close to what it will need where a loop over rows is shared. */
+RARE static void deal_out(addresses area, addresses whole) {
+    pattern *dealing = pattern_with((addresses[]){area, whole, {sharing.company, 0}}, 3 * sizeof area);
+    uintptr_t block = (uintptr_t)(size_of(whole) / network.size + 64) & -(uintptr_t)64;
+    for (int n = 0; dealing->takers < 0 && n < network.size; n++) {
+        addresses home = {whole.first + (uintptr_t)n * block, whole.first + (uintptr_t)(n + 1) * block};
+        append(&dealing->demands[n].of[LW_CLAIMS], common_part(area, home), 0, 0);
+    }
+    if (dealing->takers < 0) gather_writes(dealing), dealing->takers = 0;
+    carry_out(advance(dealing, NULL), dealing, NULL);
+}
+
+RARE static int copy_distributed(char *array, long offset, char *other, long bytes, int is_written) {
+    KEEP_ERRNO;
+    if (offset < 0 || bytes < 0 || offset > *bytes_of_array(array) - bytes) return 0;
+    require_first_thread();
+    addresses area = extent_of(array + offset, (size_t)bytes);
+    int is_spread = network.size > 1 && meets_any(distributed.areas, area);
+    sharing.tally = &sharing.untraced;
+    if (is_spread) use_on_host(area, is_written ? LW_FILLS : LW_READS, 0);
+    memmove(is_written ? array + offset : other, is_written ? other : array + offset, (size_t)bytes);
+    if (is_spread && is_written) deal_out(area, extent_of(array, (size_t)*bytes_of_array(array)));
+    if (is_spread) shed_pages(area);
+    return 1;
+}
+
+PUBLIC int lw_write_distributed(void *array, long offset, const void *from, long bytes) {
+    return copy_distributed(array, offset, (char *)from, bytes, 1);
+}
+
+PUBLIC int lw_read_distributed(const void *array, long offset, void *to, long bytes) {
+    return copy_distributed((char *)array, offset, to, bytes, 0);
+}
+
+PUBLIC RARE int lw_enter_library(int announces) {
+    require_first_thread();
+    if (network.size < 2 || thread_id() != getpid()) return 0;
+    int state = lw_hold();
+    distributed.is_exposed = is_leader = 1;
+    distributed.is_announced = announces && holder.is_counted && can_distribute();
+    if (distributed.areas.count) set_holding(1);
+    if (!distributed.is_announced) lw_restore(OUTSIDE);
+    return state;
+}
+
+PUBLIC RARE void lw_leave_library(int state) {
+    if (!state) return;
+    distributed.is_exposed = distributed.is_announced = 0;
+    lw_restore(OUTSIDE);
+    lw_restore(state);
+}

@@ -1,0 +1,39 @@
+"""A library built from a model keeps its arrays on the ranks, so that none of them holds the whole problem."""
+
+import shutil
+from pathlib import Path
+
+import harness
+import jobs
+import pytest
+from model_commands import model
+
+PROGRAMS = Path(__file__).with_name("programs")
+
+
+@pytest.fixture(scope="module")
+def caller(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("distributed")
+    for name in ("smoothing.toml", "smoothing.c"):
+        shutil.copy(PROGRAMS / name, folder)
+    model(folder, "build", "smoothing.toml", "--library", "--target", "mpi", "-o", "out")
+    harness.execute(["make", "-C", "out", "libsmoothing.a"], folder)
+    assert "rank 0 alone" not in (folder / "out/smoothing.h").read_text()
+    sources = [PROGRAMS / "distributed.c", "-Iout", "out/libsmoothing.a", "-lm"]
+    harness.execute(["gcc", "-O2", *sources, "-o", "caller"], folder)
+    return folder / "caller"
+
+
+def test_rank_0_holds_only_its_share(caller):
+    alone, shared = (jobs.run(caller, ranks, "4001", force=True) for ranks in (1, 4))
+    (*sums, whole), (*shared_sums, quarter) = (each.output.split() for each in (alone, shared))
+    assert sums == shared_sums
+    assert int(quarter) < 0.45 * int(whole)
+    assert {(row["path"], row["devices"]) for row in shared.trace} == {("mpi", 4)}
+    assert sum(row["bytes_to_device"] + row["bytes_from_device"] for row in shared.trace) < 100_000
+
+
+@pytest.mark.parametrize("env", [{"LOOPWRIGHT_DISABLE": "1"}, {}], ids=["disabled", "too small"])
+def test_the_arrays_come_to_rank_0_for_loops_that_are_not_shared(caller, env):
+    alone, shared = (jobs.run(caller, ranks, "3", env=env).output.split() for ranks in (1, 3))
+    assert alone[:-1] == shared[:-1]
