@@ -37,3 +37,16 @@ def test_rank_0_holds_only_its_share(caller):
 def test_the_arrays_come_to_rank_0_for_loops_that_are_not_shared(caller, env):
     alone, shared = (jobs.run(caller, ranks, "3", env=env).output.split() for ranks in (1, 3))
     assert alone[:-1] == shared[:-1]
+
+
+def test_the_fortran_module_has_them_too(caller):
+    harness.require("gfortran")
+    (caller.parent / "use.f90").write_text(
+        "use smoothing_module\nuse iso_c_binding\ntype(c_ptr) :: a\nreal(c_double), target :: x = 2.5, y = 0\n"
+        "a = smoothing_distribute(80000_c_size_t)\n"
+        "if (.not. smoothing_write(a, 79992_c_size_t, c_loc(x), 8_c_size_t)) stop 1\n"
+        "if (.not. smoothing_read(a, 79992_c_size_t, c_loc(y), 8_c_size_t)) stop 2\n"
+        "call smoothing_undistribute(a)\nprint '(f3.1)', y\nend\n"
+    )
+    harness.execute(["gfortran", "out/smoothing.f90", "use.f90", "out/libsmoothing.a", "-o", "use"], caller.parent)
+    assert jobs.run(caller.parent / "use", 2).output == "2.5\n"

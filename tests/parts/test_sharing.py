@@ -9,7 +9,7 @@ import pytest
 from comparing import difference
 
 PROGRAMS = Path(__file__).with_name("programs")
-COLUMNS, STEPS, UNKNOWNS, REACH = 203, 12, 20011, 100
+COLUMNS, STEPS, UNKNOWNS, REACH = 203, 12, 200003, 100
 SHARED = {"jacobi", "wrap_around", "product", "triangle", "down_columns", "by_rows", "summarise", "histogram", "spmv"}
 SHARED |= {"dot", "clip", "even_ones"}
 ON_DEVICES = pytest.mark.device("opencl")
@@ -93,14 +93,22 @@ def test_each_rank_may_have_a_device(run):
 
 
 def test_small_work_stays_whole_and_says_why(run):
-    trace = run("shared", "mpi", 2, 41, force=False)
+    trace = run("shared", "mpi", 2, 41, force=False, OMP_NUM_THREADS="1")
     assert row_of(trace, "product")["path"] == "cpu"
     assert "moving the data would cost more" in row_of(trace, "product")["reason"]
 
 
 def test_large_work_is_shared_unforced(run):
+    trace = run("shared", "mpi", 2, 2000, force=False, OMP_NUM_THREADS="1")
+    assert {row_of(trace, name)["path"] for name in ("jacobi", "product", "triangle")} == {"mpi"}
+    assert row_of(trace, "down_columns")["path"] == "cpu"
+
+
+def test_the_kernels_of_a_hold_are_shared_together_once_that_has_been_seen_to_pay(run):
     trace = run("solver", "mpi", 2, 1000, force=False, OMP_NUM_THREADS="1")
-    assert any(row["path"] == "mpi" and "multiply" in row["functions"] for row in trace)
+    shared, whole = ([row for row in trace if row["path"] == path] for path in ("mpi", "cpu"))
+    assert sum(row["calls"] for row in shared) > sum(row["calls"] for row in whole) > 0
+    assert sum(row["bytes_to_device"] for row in shared) < UNKNOWNS * (3 * 12 + 6 * 8)
 
 
 def test_a_checking_build_compares_shared_kernels_with_the_original(run):

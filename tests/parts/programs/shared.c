@@ -153,7 +153,7 @@ int main(int count, char **arguments) {
     double *a = numbers(size), *b = numbers(size), *square = numbers(m * m), *lower = numbers(n * n);
     jacobi(STEPS, n, m, a, b), show("jacobi", a, size);
     meddle(STEPS, n, m, a, b), show("meddle", a, size), show("meddle", b, size);
-    product(n, m, a, square, b), show("product", b, size);
+    product(n, m, numbers(size), square, b), show("product", b, size);
     triangle(n, m, a, lower), show("triangle", lower, n * n);
     down_columns(n, m, a), show("columns", a, size);
 

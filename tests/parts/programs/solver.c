@@ -21,7 +21,7 @@ static double dot(int n, const double *x, const double *y) {
 void solve(const matrix *a, int iterations, double *x, double *r, double *p, double *q) {
     int n = a->n;
     double rho = dot(n, r, r);
-    for (int done = 0; done < iterations && rho > 1e-20; done++) {
+    for (int done = 0; done < iterations && rho > 1e-3; done++) {
         multiply(a, p, q);
         double step = rho / dot(n, p, q), old = rho;
         for (int i = 0; i < n; i++) x[i] += step * p[i], r[i] -= step * q[i];
@@ -32,14 +32,14 @@ void solve(const matrix *a, int iterations, double *x, double *r, double *p, dou
 }
 
 int main(int count, char **arguments) {
-    enum { N = 20011, FAR = 100 };
+    enum { N = 200003, FAR = 100 };
     matrix a = {N, malloc((N + 1) * sizeof(int)), malloc(3 * N * sizeof(int)), malloc(3 * N * sizeof(double))};
     double *x = calloc(N, sizeof *x), *r = malloc(N * sizeof *r), *p = malloc(N * sizeof *p), *q = malloc(N * sizeof *q);
     volatile int entries = 0;
     for (int i = 0; i < N; i++) {
         a.starts[i] = entries;
         for (int j = i - FAR; j <= i + FAR; j += FAR)
-            if (j >= 0 && j < N) a.columns[entries] = j, a.values[entries++] = j == i ? 2.5 : -1;
+            if (j >= 0 && j < N) a.columns[entries] = j, a.values[entries++] = j == i ? 2.05 : -1;
         r[i] = p[i] = 1 + i % 13;
     }
     a.starts[N] = entries;

@@ -69,7 +69,7 @@ def _library(contents: Contents, stage: Stage) -> Contents:
     ]
     texts = {
         f"{name}.h": c_binding.header(interface, sizes, ranks),
-        f"{name}.f90": fortran_binding.module(interface, sizes),
+        f"{name}.f90": fortran_binding.module(interface, sizes, ranks is not None),
         f"{name}.py": (SUPPORT / "binding.py").read_text()
         + f"\n\n# The model {remark(interface.model.top)}.\n"
         + f'{name} = Function(os.path.join(os.path.dirname(os.path.abspath(__file__)), "lib{name}.so"), "{symbol}")\n',

@@ -23,8 +23,9 @@ def module_name(interface: Interface) -> str:
     return f"{interface.name}_module"
 
 
-def module(interface: Interface, parameters: Sequence[str]) -> str:
+def module(interface: Interface, parameters: Sequence[str], has_ranks: bool) -> str:
     name = interface.name
+    public, interfaces = _distributed(name) if has_ranks else ("", "")
     return f"""\
 ! The model {remark(interface.model.top)}, for Fortran. Written by Loopwright.
 !
@@ -37,8 +38,9 @@ module {module_name(interface)}
   public :: {name}
   public :: {name}_fault
   public :: {name}_allocate, {name}_release
-
+{public}
   interface
+{interfaces}\
     ! Returns 0, or else a fault, and then it has written nothing. No output may overlap another array.
 {"".join(f"    {line}{chr(10)}" for line in _function(interface, parameters))}
     ! Any memory will do for the arrays, but a device copies this fastest. c_f_pointer gives it a shape.
@@ -80,6 +82,40 @@ contains
 
 end module
 """
+
+
+def _distributed(name: str) -> tuple[str, str]:
+    """The lines that make them public, and their interfaces. The C header describes them."""
+    copies = (
+        f"""\
+    logical(c_bool) function {name}_{verb}(lw_array, lw_offset, lw_memory, lw_bytes) &
+        bind(c, name="{name}_{verb}")
+      import
+      type(c_ptr), value :: lw_array, lw_memory
+      integer(c_size_t), value :: lw_offset, lw_bytes
+    end function
+
+"""
+        for verb in ("write", "read")
+    )
+    return (
+        f"  public :: {name}_distribute, {name}_undistribute\n  public :: {name}_write, {name}_read\n",
+        f"""\
+    ! An array that stays on the ranks between calls. Only this library may touch it.
+    type(c_ptr) function {name}_distribute(lw_bytes) &
+        bind(c, name="{name}_distribute")
+      import
+      integer(c_size_t), value :: lw_bytes
+    end function
+
+    subroutine {name}_undistribute(lw_array) &
+        bind(c, name="{name}_undistribute")
+      import
+      type(c_ptr), value :: lw_array
+    end subroutine
+
+{"".join(copies)}""",
+    )
 
 
 def _function(interface: Interface, parameters: Sequence[str]) -> Iterator[str]:

@@ -1,7 +1,8 @@
 /* Whether sharing a call pays. As for one device, a model decides and never a clock; see `device/choice.c`.
  *
- * Formulas give what the parts would save in computing, and the rehearsal what their messages would cost. In a hold,
- * calls stay whole while the savings that they forgo add up to the price of spreading the data.
+ * Formulas give what the parts would save in computing, and the rehearsal what their messages would cost. The kernels
+ * of a hold use the same arrays, so they decide together. They stay whole until the savings that they forgo add up to
+ * the price of spreading the data of them all. They are then shared for as long as they do not lose much more than that.
  */
 
 #define MESSAGE_SECONDS 2e-6 /* for each level of a broadcast's tree */
@@ -12,11 +13,15 @@
 static const char too_little_to_share[] = "too little work to share";
 static const char messages_cost_more[] = "moving the data would cost more than sharing saves";
 
+typedef struct { const lw_site *site; lw_parts_cost cost; double price; int is_in_hold; } quote;
+
+/* In seconds. */
 static struct {
-    double rent, balance; /* the latter is what sharing has gained since the data was spread */
-    double reluctance;    /* grows each time that has come to a loss */
-    struct { const lw_site *site; lw_parts_cost cost; double price; } quoted[16];
-    unsigned quotes;
+    double rent, startup_rent; /* the savings forgone: in this hold, and before the crew was hired */
+    double balance, credit;    /* what sharing has gained since the data was spread, and how far that may fall below 0 */
+    double reluctance;         /* grows each time that it has ended below 0 */
+    quote quotes[32];          /* what recent calls that stayed whole would have paid */
+    unsigned quote_count;
 } accounts = {.reluctance = 1};
 
 static struct { int is_on; long steps; double seconds, late_seconds; const char *objection; } rehearsal;
@@ -62,45 +67,61 @@ static int keeps_parts(const lw_parts_offer *offer) {
 
 static int must_share(const lw_parts_offer *offer) { return process.forcing || (offer->insists && offer->among == LW_DEVICES); }
 
-/* Whether a saving, with the rent so far, meets a price that later calls would not pay again. */
-RARE static int repays(double saving, double price, int may_wait) {
-    if (saving >= price) return 1;
-    if (!may_wait || saving <= 0) return 0;
-    if (accounts.rent + saving < price * accounts.reluctance) return accounts.rent += saving, 0;
-    accounts.rent = 0;
-    return 1;
+static quote *quote_for(const lw_site *site) {
+    for (quote *it = accounts.quotes; it < accounts.quotes + COUNT(accounts.quotes); it++)
+        if (it->site == site) return it;
+    return NULL;
 }
 
-static void settle_balance(void) {
-    if (accounts.balance) accounts.reluctance = accounts.balance < 0 ? 2 * accounts.reluctance : 1;
-    accounts.balance = 0;
+/* The data is the host's again, and the next kernel starts afresh. */
+static void close_accounts(void) {
+    if (accounts.credit) accounts.reluctance = accounts.balance < 0 ? 4 * accounts.reluctance : 1;
+    for (int n = 0; accounts.rent && n < COUNT(accounts.quotes); n++) accounts.quotes[n].is_in_hold = 0;
+    accounts.rent = accounts.balance = accounts.credit = 0;
+}
+
+static void charge_host(double bytes) { accounts.balance -= 4 * MESSAGE_SECONDS + seconds_to_move(bytes); }
+
+RARE static double price_of_hold(void) {
+    double price = 0;
+    for (int n = 0; n < COUNT(accounts.quotes); n++) price += accounts.quotes[n].is_in_hold ? accounts.quotes[n].price : 0;
+    return price;
+}
+
+/* For a call that has been quoted a price which it does not repay by itself. Otherwise it pays rent. */
+RARE static int is_time_to_spread(const lw_parts_offer *offer, quote *own, double saving) {
+    if (!keeps_parts(offer)) return 0;
+    int was_in_hold = own->is_in_hold; /* then the others have probably had their turn */
+    own->is_in_hold = 1;
+    if (was_in_hold && accounts.rent + saving >= price_of_hold() * accounts.reluctance) return 1;
+    accounts.rent += saving;
+    return 0;
 }
 
 /* Spares a call the guard and the rehearsal, where one like it has just shown them to be in vain. */
 RARE static const char *weigh_formulas(const lw_parts_offer *offer, int parts) {
     double saving = gross_saving(offer, parts);
-    settle_balance();
+    quote *known = quote_for(offer->site);
     if (saving <= 0) return too_little_to_share;
     if (offer->among == LW_DEVICES && !crew.size && !offer->streams)
-        return repays(saving, STARTUP_SECONDS, 1) ? NULL : not_yet_repaid;
-    for (int n = 0; n < COUNT(accounts.quoted); n++) {
-        if (accounts.quoted[n].site != offer->site || memcmp(&accounts.quoted[n].cost, &offer->cost, sizeof offer->cost)) continue;
-        if (!keeps_parts(offer)) return saving < accounts.quoted[n].price ? messages_cost_more : NULL;
-        if (accounts.rent + saving >= accounts.quoted[n].price * accounts.reluctance) return NULL;
-        accounts.rent += saving;
-        return messages_cost_more;
-    }
-    return NULL;
+        return (accounts.startup_rent += saving) < STARTUP_SECONDS ? not_yet_repaid : NULL;
+    if (!known || memcmp(&known->cost, &offer->cost, sizeof offer->cost) || saving >= known->price) return NULL;
+    return is_time_to_spread(offer, known, saving) ? NULL : messages_cost_more;
 }
 
-/* `away` is what the host would have to fetch if the call stayed whole. */
-RARE static const char *weigh_rehearsal(const lw_parts_offer *offer, double price, double away) {
-    double saving = gross_saving(offer, part_count());
-    if (repays(saving + seconds_to_move(away), price, keeps_parts(offer))) return accounts.balance += saving - price, NULL;
-    if (away) settle_balance();
-    int n = 0;
-    while (n < COUNT(accounts.quoted) && accounts.quoted[n].site != offer->site) n++;
-    if (n == COUNT(accounts.quoted)) n = (int)(accounts.quotes++ % COUNT(accounts.quoted));
-    accounts.quoted[n].site = offer->site, accounts.quoted[n].cost = offer->cost, accounts.quoted[n].price = price;
-    return messages_cost_more;
+/* `price` includes `returning` the results. `away` is what the host would have to fetch if the call stayed whole. */
+RARE static const char *weigh_rehearsal(const lw_parts_offer *offer, double price, double returning, double away) {
+    double saving = gross_saving(offer, part_count()), gain = saving - (keeps_parts(offer) ? price - returning : price);
+    if (sharing.is_holding) {
+        if (saving + away <= 0) return too_little_to_share;
+        if (accounts.balance + gain + away < -accounts.credit && gain + away < 0) return messages_cost_more;
+    } else if (saving < price) {
+        quote *own = quote_for(offer->site);
+        if (!own) *(own = &accounts.quotes[accounts.quote_count++ % COUNT(accounts.quotes)]) = (quote){0};
+        own->site = offer->site, own->cost = offer->cost, own->price = price;
+        if (!is_time_to_spread(offer, own, saving)) return messages_cost_more;
+        accounts.credit = 1.5 * price_of_hold();
+    }
+    accounts.balance = smaller(accounts.balance + gain, larger(accounts.credit, MOST_CREDIT));
+    return NULL;
 }

@@ -5,8 +5,8 @@
 static int can_distribute(void) { return network.size > 1 && !objection_to_caller(); }
 
 RARE static void require_first_thread(void) {
-    if (distributed.areas.count && network.size > 1 && thread_id() != getpid())
-        fail_job("with distributed arrays, only the program's first thread may call the library");
+    if (distributed.areas.count && (network.size < 2 || thread_id() != getpid()))
+        fail_job("distributed arrays are out of reach of other threads, of forked children, and once the program has exited");
 }
 
 /* The directory as it is, but that the holders from `first` to `last` have copies of `area`, or have none. */
@@ -23,7 +23,7 @@ RARE static void set_copies(addresses area, int first, int last, int have_them) 
 /* Adds a tract for the array, or takes it away. Returns whether every rank has room. */
 RARE static int change_tract(addresses area, int is_wanted) {
     static tract_table wanted;
-    int was_taken = take_network();
+    int was_taken = insist_on_network();
     wanted = tracts;
     for (int n = wanted.count - 1; !is_wanted && n >= 0; n--)
         if (meet(wanted.all[n].used, area) && !meets_any(distributed.areas, wanted.all[n].used)) remove_tract(&wanted, n);
@@ -65,7 +65,7 @@ PUBLIC RARE void lw_undistribute(void *array) {
     if (!array) return;
     long bytes = *bytes_of_array(array);
     addresses area = extent_of(array, (size_t)lw_max(bytes, 0));
-    if (bytes >= 0) require_first_thread();
+    if (bytes >= 0 && network.size > 1) require_first_thread();
     if (bytes >= 0 && network.size > 1 && meets_any(distributed.areas, area)) {
         take_back(area, 0);
         if (holder.mirrors) drop_mirrors_in(area);
@@ -106,7 +106,7 @@ RARE static int copy_distributed(char *array, long offset, char *other, long byt
     if (offset < 0 || bytes < 0 || offset > *bytes_of_array(array) - bytes) return 0;
     require_first_thread();
     addresses area = extent_of(array + offset, (size_t)bytes);
-    int is_spread = network.size > 1 && meets_any(distributed.areas, area);
+    int is_spread = meets_any(distributed.areas, area);
     sharing.tally = &sharing.untraced;
     if (is_spread) use_on_host(area, is_written ? LW_FILLS : LW_READS, 0);
     memmove(is_written ? array + offset : other, is_written ? other : array + offset, (size_t)bytes);

@@ -23,6 +23,15 @@ static void note_write(addresses area) {
     if (meets_any(recalled.watched, area)) forget_recalled();
 }
 
+/* Returns whether it must be released. If another thread has dismissed the workers, the process is about to end. */
+static int insist_on_network(void) {
+    if (LOAD(transport.user) == thread_id()) return 0;
+    for (long limit = 0; !take_network(); doze())
+        if (nanoseconds() > (limit = limit ? limit : nanoseconds() + 10 * SECOND))
+            fail_job("the other ranks have left with results that the program needs");
+    return 1;
+}
+
 /* The step's own shares run too, unless the host is to run it. */
 static void carry_out(exchange *next, const pattern *step, const void *frame) {
     char *at[sharing.count + 1];
@@ -37,8 +46,7 @@ static void carry_out(exchange *next, const pattern *step, const void *frame) {
         set_crew_to(do_assignment);
         return;
     }
-    int was_taken = take_network();
-    if (network.size < 2) fail_job("the other ranks have left with results that the program needs");
+    int was_taken = insist_on_network();
     order_step(next, call.step, frame);
     do_as_rank(&next->assignments[0], &call, has_devices());
     if (was_taken) release_network();
@@ -50,8 +58,11 @@ static void use_on_host(addresses area, lw_need_kind kind, int drops) {
     KEEP_ERRNO;
     long started = nanoseconds();
     const pattern *use = pattern_of_use(area, kind, drops);
-    carry_out(advance(use, NULL), use, NULL);
-    if (!sharing.offer) sharing.tally->nanoseconds += nanoseconds() - started;
+    exchange *next = advance(use, NULL);
+    carry_out(next, use, NULL);
+    if (sharing.offer) return;
+    if (next->has_moves) charge_host((double)next->busiest);
+    sharing.tally->nanoseconds += nanoseconds() - started;
 }
 
 #define ALL_MEMORY ((addresses){1, (uintptr_t)LW_HIGHEST})
@@ -91,7 +102,7 @@ RARE static void take_all_back(void) {
     use_on_host(ALL_MEMORY, LW_READS, 0);
     if (were_used && sharing.company == AMONG_DEVICES) set_crew_to(leave_hold);
     if (were_used && sharing.company == AMONG_RANKS_WITH_DEVICES) {
-        int was_taken = take_network();
+        int was_taken = insist_on_network();
         give_order(&(order){.kind = RELEASE}, sizeof(order));
         if (was_taken) release_network();
     }
@@ -105,6 +116,7 @@ static int are_parts_holding(void) { return is_leader && sharing.is_holding && !
 
 static void release_parts(void) {
     if (are_parts_holding()) take_all_back();
+    if (is_leader && !sharing.offer) close_accounts();
 }
 
 static void read_from_parts(void) {

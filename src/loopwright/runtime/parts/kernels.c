@@ -71,7 +71,8 @@ PUBLIC int lw_consider_parts(const lw_parts_offer *offer) {
     KEEP_ERRNO;
     if (!keeps_parts(offer)) release_parts();
     const char *objection = objection_to_parts(offer, parts);
-    if (objection) lw_stay_whole(offer, objection);
+    if (objection && are_parts_holding()) release_parts();
+    if (objection) note_reason(offer, objection);
     else sharing.most_parts = offer->streams ? 0 : part_count();
     return !objection;
 }
@@ -99,8 +100,9 @@ RARE static int withdraw_from_parts(const char *reason) {
     settle_recalled(0);
     FOR_EACH_ARRAY(array)
         if (!is_scratch(array)) use_on_host(bounds_of(&array->span), array->span.written ? LW_CLAIMS : LW_READS, 0);
-    if (!sharing.is_holding || !directory.now->size) take_all_back();
+    if (!sharing.is_holding) take_all_back();
     close_shared_kernel();
+    if (are_parts_holding() && reason == messages_cost_more) release_parts();
     return note_reason(offer, reason);
 }
 
@@ -149,19 +151,19 @@ PUBLIC RARE int lw_parts_begin(const lw_parts_offer *offer, lw_shared_array *arr
 
 RARE static const char *end_rehearsal(void) {
     const lw_parts_offer *offer = sharing.offer;
-    double price = rehearsed_price(), away = 0;
+    double price = rehearsed_price(), returning = 0, away = 0;
     FOR_EACH_ARRAY(array) {
         addresses area = bounds_of(&array->span);
-        int is_table = shared.tables[array - sharing.arrays].copy != NULL;
-        if (is_table || (!is_scratch(array) && !(keeps_parts(offer) && may_be_held(area))))
-            price += seconds_to_move((double)bytes_away(area));
+        double seconds = seconds_to_move((double)bytes_away(area));
+        if (!is_scratch(array) || shared.tables[array - sharing.arrays].copy) price += seconds;
+        if (!is_scratch(array) && may_be_held(area)) returning += seconds;
     }
     directory.now = directory.before_rehearsal;
     directory.before_rehearsal = NULL;
     rehearsal.is_on = 0;
     if (rehearsal.objection) return rehearsal.objection;
-    FOR_EACH_ARRAY(array) away += (double)bytes_away(bounds_of(&array->span));
-    const char *objection = must_share(offer) ? NULL : weigh_rehearsal(offer, price, away);
+    FOR_EACH_ARRAY(array) away += seconds_to_move((double)bytes_away(bounds_of(&array->span)));
+    const char *objection = must_share(offer) ? NULL : weigh_rehearsal(offer, price, returning, away);
     if (!objection && !can_read_arrays()) objection = unreadable;
     if (!objection && offer->among & LW_RANKS && !lay_out_tracts()) objection = "a rank has too little memory";
     return objection;
