@@ -9,7 +9,7 @@ from functools import reduce
 import islpy as isl
 
 from loopwright.ir.affine import limits
-from loopwright.ir.build import FALSE, holds
+from loopwright.ir.build import FALSE, TRUE, holds
 from loopwright.ir.context import Context
 from loopwright.ir.expr import ZERO, Access, Expr, Monomial, Poly, Symbol
 from loopwright.polyhedra.readback import condition_for, ends_of, poly_from
@@ -41,19 +41,16 @@ class Domains:
         self._know(space.known.coalesce().remove_redundancies())
         return self._as_test(space.known, isl.Set.universe(space.known.get_space()))
 
-    def assume(self, test: Expr) -> None:
-        """From now on, takes an affine test on parameters to hold."""
-        self._know(self.space.known.intersect(self.space.domain(Context(tests=(test,))).params()))
-
     def _know(self, facts: isl.Set) -> None:
         self.space.known = facts
         self._extremes.clear()
         self._conditions.clear()
 
     @contextmanager
-    def supposing(self) -> Iterator[None]:
-        """What is assumed inside is forgotten afterwards."""
+    def supposing(self, test: Expr = TRUE) -> Iterator[None]:
+        """Takes an affine test on parameters to hold inside. All that is assumed there is forgotten afterwards."""
         known = self.space.known
+        self._know(known.intersect(self.space.domain(Context(tests=(test,))).params()))
         try:
             yield
         finally:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from math import prod
 
-from loopwright.ir.build import apply, compare, holds, index, select
+from loopwright.ir.build import apply, compare, conjunction, holds, index, select
 from loopwright.ir.context import Context
 from loopwright.ir.expr import ONE, ZERO, Access, Array, Const, Expr, Op, Poly, Symbol
 from loopwright.ir.kernel import Kernel
@@ -78,9 +79,7 @@ class _Planner:
         control = self._cut(as_planned(with_even_rows(body, guard)))
         self._changing |= {*arrays(writes(control))}
         self._tasks = TaskPlanner(domains, names, choices, self._offsets_of, self._changing, has_devices, not has_ranks)
-        with domains.supposing():
-            domains.assume(holds(FIRST, "<=", LAST))
-            tasks = tuple(self._planned(control, {}))
+        tasks = tuple(self._planned(control, {}))
         numbers = {each.array: n for n, each in enumerate(guard.footprints) if each.array}  # Rows follow their table.
         used = (each for each in arrays(accesses(control)) if not each.temporary)
         return Partition(
@@ -116,7 +115,9 @@ class _Planner:
             counter = replace(node.counter, name=self._names.fresh(node.counter.stem), role="parameter")
             self._changing.add(counter)
             lower, upper = (rewritten_poly(each, replacement(now)) for each in (node.lower, node.upper))
-            yield Loop(tuple(self._planned(node.body, {**now, node.counter: counter})), counter, lower, upper)
+            with self._domains.supposing(_in_order(lower, counter, upper)):
+                body = tuple(self._planned(node.body, {**now, node.counter: counter}))
+            yield Loop(body, counter, lower, upper)
 
     def _step(self, piece: Piece, body: Block) -> Task:
         if piece.shared is None:
@@ -127,8 +128,9 @@ class _Planner:
         low, high = self._domains.extremes(Poly.of(piece.shared), around)
         body = restricted(body, piece.shared, low, high)
         weight = work_in(statements(body), ()) if piece.nest.threads(piece.shared).uneven else None
-        high = Poly.of(select(self._domains.runs(around), index(high), index(low - 1)))
-        task, gains = self._tasks.task(body, Shares(low, high, piece.takers, weight))
+        last = Poly.of(select(self._domains.runs(around), index(high), index(low - 1)))
+        with self._domains.supposing(_in_order(low, FIRST, LAST, high)):
+            task, gains = self._tasks.task(body, Shares(low, last, piece.takers, weight))
         self._count(piece, is_blocked=blocked_work(gains) != _NO_WORK)
         for step in exchanges_of(piece, task, self._changing):
             self._gains.note(step, piece.nest)
@@ -174,6 +176,10 @@ class _Planner:
         if value not in self._sizes:
             self._sizes[value] = Let(Symbol(self._names.fresh(label), "parameter", value.type), value)
         return self._sizes[value].symbol
+
+
+def _in_order(*values: Poly | Symbol) -> Expr:
+    return conjunction(*(holds(first, "<=", second) for first, second in pairwise(values)))
 
 
 def _require_plain(body: Block, is_pivoted: bool) -> None:
