@@ -1,8 +1,7 @@
 """Importing this fills the model with every join point, attribute and action."""
 
-from importlib import import_module
-from importlib.util import find_spec
+from loopwright.aspects import data, functions, library, points
+from loopwright.aspects.dynamic import value
+from loopwright.aspects.loops import members
 
-for _name in ("points", "dynamic.value", "loops.members", "functions", "data", "library"):
-    if find_spec(f"loopwright.aspects.{_name}"):
-        import_module(f"loopwright.aspects.{_name}")
+__all__ = ["data", "functions", "library", "members", "points", "value"]

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from loopwright.aspects.program.program import Woven
+from loopwright.aspects.program.outputs import Woven
 from loopwright.build.files import install, scratch_folder
 from loopwright.errors import InputError
 

@@ -8,6 +8,7 @@ C++ gets a lambda instead, whose arguments keep their temporaries alive for as l
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from loopwright.aspects import model
 from loopwright.aspects.dynamic.site import Site, assignment, has_effects
@@ -16,6 +17,8 @@ from loopwright.aspects.dynamic.values import Late, of_program
 from loopwright.aspects.language.script import suggestion
 from loopwright.aspects.points.written import Written
 from loopwright.aspects.program import lines
+from loopwright.aspects.program.file import SourceFile
+from loopwright.aspects.program.program import Program
 from loopwright.source.written.tree import Node, Stretch
 from loopwright.source.written.types import Type
 
@@ -26,6 +29,17 @@ def _is_arithmetic(kind: Type | None) -> bool:
 
 def _unqualified(kind: Type) -> str:
     return " ".join(word for word in kind.plain.spelling.split() if word not in ("const", "volatile"))
+
+
+@lru_cache(maxsize=1)
+def _functions(program: Program, parses: int) -> dict[str, list[tuple[SourceFile, Node]]]:
+    """By their names, plain and qualified, after that many parses."""
+    found: dict[str, list[tuple[SourceFile, Node]]] = {}
+    for file in program.files.values():
+        for node in (each for each in file.root.declarations() if each.kind == "FunctionDecl"):
+            for name in {node.name, node.facts.qualified_name}:
+                found.setdefault(name, []).append((file, node))
+    return found
 
 
 @dataclass
@@ -90,11 +104,10 @@ class CallSite(Site):
 
     def _declare(self, callee: str) -> None:
         file, node = self.point.source, self.point.node
-        declarations = ((each, it) for each in file.program.files.values() for it in each.root.declarations())
-        functions = [(each, it) for each, it in declarations if it.kind == "FunctionDecl"]
-        found = [(each, it) for each, it in functions if callee in (it.name, it.facts.qualified_name)]
+        functions = _functions(file.program, file.program.parses)
+        found = functions.get(callee, [])
         if not (found or "::" in callee or file.program.is_declared(file, callee)):
-            raise self.refusal(f"there is no function `{callee}`{suggestion(callee, (it.name for _, it in functions))}")
+            raise self.refusal(f"there is no function `{callee}`{suggestion(callee, functions)}")
         if not found or any(each is file and it.start < node.start for each, it in found):
             return
         home, function = found[0]

@@ -1,9 +1,14 @@
-"""Gives each tuple of a dynamic apply to its translation, and the engine to answer what is known."""
+"""Gives each tuple of a dynamic apply to its translation, and the engine to answer what is known.
+
+The translation is a coroutine that hands JavaScript back to `lara.js` and is resumed with its value. Asking dukpy
+instead would collect all of the script's garbage each time.
+"""
 
 import re
-from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+
+from greenlet import getcurrent, greenlet
 
 from loopwright.aspects.dynamic.context import Context
 from loopwright.aspects.dynamic.sites import Sites
@@ -18,21 +23,32 @@ from loopwright.aspects.refusal import Refusal
 
 
 class DynamicApplies:
-    def __init__(self, program: Program, value_of: Callable[[str], object]) -> None:
-        self._sites, self._value_of = Sites(program), value_of
-        self._is_translating = False
+    def __init__(self, program: Program) -> None:
+        self._sites = Sites(program)
+        self._translation: greenlet | None = None
         self._applies: dict[tuple[str, int], tuple[Checked, tree.Apply]] = {}
 
     def register(self, checked: Checked) -> None:
         self._applies |= {(checked.file.script.name, apply.start): (checked, apply) for apply in checked.bound}
 
-    def add(self, file: str, start: int, step: str, last: JoinPoint, call_number: int) -> None:
+    def begin(self, *tuple_: object) -> object:
+        """The first code to evaluate, or None once the body is translated."""
+        self._translation = greenlet(self._add)
+        return self._translation.switch(*tuple_)
+
+    def resume(self, value: object, error: str | None) -> object:
+        assert self._translation
+        return self._translation.switch(value) if error is None else self._translation.throw(Refusal(error))
+
+    def _add(self, file: str, start: int, step: str, last: JoinPoint, call_number: int) -> None:
         checked, apply = self._applies[file, start]
 
         def evaluate(*code: str | tree.Node) -> object:
             writer = Translation(checked)
             writer.write("(", *code, ")")
-            return self._value_of(writer.text)
+            script = getcurrent().parent
+            assert script is not None
+            return script.switch(writer.text)
 
         prefix = "lw_" + re.sub(r"\W", "_", Path(file).stem, flags=re.ASCII)
         shared = _state(checked, apply)
@@ -45,16 +61,12 @@ class DynamicApplies:
         place.site.blame = partial(checked.file.script.error, apply.start)
         conditions = [condition.test for condition in checked.bound[apply].conditions]
         context = Context(evaluate, place, last, apply.moment, state)
-        self._is_translating = True
-        try:
-            if body := translate(checked.file.script, conditions, apply.body, context):
-                place.add(body)
-        finally:
-            self._is_translating = False
+        if body := translate(checked.file.script, conditions, apply.body, context):
+            place.add(body)
 
     def finish(self) -> None:
         """Weaving may move an argument's text, so it waits for as long as it can: applies may share a select."""
-        if not self._is_translating:
+        if not self._translation:  # which is false once it has ended
             self._sites.weave()
 
 

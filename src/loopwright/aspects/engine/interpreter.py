@@ -14,7 +14,7 @@ from loopwright.aspects.engine.dynamic import DynamicApplies
 from loopwright.aspects.engine.handles import Handles
 from loopwright.aspects.engine.inputs import inputs_of, values_of
 from loopwright.aspects.engine.limits import Clock, Stopped
-from loopwright.aspects.engine.places import Places, without_stack
+from loopwright.aspects.engine.places import Places
 from loopwright.aspects.engine.requests import looks_at_edits, requests_about
 from loopwright.aspects.engine.session import Session
 from loopwright.aspects.engine.tools import OutOfTime, run_tool
@@ -55,10 +55,11 @@ class Interpreter:
         self._places, self._handles = Places(), Handles()
         self._loaded: set[Path] = {Path(script.name).resolve()}
         self._folders = [Path(script.name).parent, *session.folders]
-        self._dynamic = DynamicApplies(program, self._value_of)
+        self._dynamic = DynamicApplies(program)
         self._requests: dict[str, Callable[..., object]] = {
             **requests_about(program),
-            "dynamic": self._dynamic.add,
+            "dynamic": self._dynamic.begin,
+            "dynamic_value": self._dynamic.resume,
             "import": self._import,
             "cause": self._set_cause,
             "suggest": suggestion,
@@ -184,12 +185,6 @@ class Interpreter:
         except BaseException as error:
             self._clock.stop(error.error if isinstance(error, Stopped) else error)
             raise
-
-    def _value_of(self, code: str) -> object:
-        try:
-            return self._handles.decoded(self._js.evaljs("[__lara.encoded(__lara.inApply(dukpy.text))]", text=code))[0]
-        except dukpy.JSRuntimeError as error:
-            raise Refusal(without_stack(str(error)).removeprefix("Refusal: ")) from None
 
     def _set_cause(self, stack: str, aspect: str) -> None:
         place = self._places.in_stack(stack)

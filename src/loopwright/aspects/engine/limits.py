@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from loopwright.build.settings import ASPECT_SECONDS, TOOL_SECONDS
 from loopwright.errors import InputError
@@ -32,6 +33,14 @@ class Stopped(BaseException):
         self.error = error
 
 
+def _seconds_without_a_processor() -> float:
+    """These do not count, or a script that is right would fail on a busy machine."""
+    try:
+        return int(Path("/proc/self/schedstat").read_text().split()[1]) / 1e9
+    except (OSError, ValueError, IndexError):
+        return 0
+
+
 class Clock:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
@@ -39,6 +48,7 @@ class Clock:
         self._in_tools = 0.0
         self._repeats = 0
         self._is_running = False
+        self._waited = _seconds_without_a_processor()
 
     @contextmanager
     def running(self, placed: Callable[[str], InputError]) -> Iterator[None]:
@@ -46,6 +56,10 @@ class Clock:
 
         def expire(*_: object) -> None:
             if not self._is_running:
+                return
+            owed, self._waited = (waited := _seconds_without_a_processor()) - self._waited, waited
+            if owed > _REPEAT and not self.fatal:
+                signal.setitimer(signal.ITIMER_REAL, owed, _REPEAT)
                 return
             limits = self.limits
             cause = f"the script was still running after {limits.seconds:g} s; {limits.option}timeout changes the limit"

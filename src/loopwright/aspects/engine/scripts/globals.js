@@ -23,6 +23,10 @@ function laraImport(name) {
 /** What ClavaJoinPoints was called before, when it needed no import. */
 var AstFactory = new Proxy({}, { get: (_, name) => (laraImport("clava.ClavaJoinPoints"), ClavaJoinPoints[name]) });
 
+globalThis.require = () => {
+  throw new Error("there is no `require`; use `import` or `laraImport`");
+};
+
 console.log = console.info = println;
 console.error = console.warn = (...values) => __lara.ask("print_error", values.map(String).join(" ") + "\n");
 

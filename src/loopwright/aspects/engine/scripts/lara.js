@@ -132,13 +132,20 @@
 
   // Dynamic applies
 
-  /** Evaluates JavaScript where the body of the dynamic apply stands. */
-  __lara.inApply = undefined;
-  /** What the loops of that body go over. */
+  /** What the loops of a body go over. */
   __lara.lists = {};
 
-  __lara.dynamic = function (file, apply, step, last, inApply) {
-    __lara.inApply = inApply;
-    __lara.change("dynamic", file, apply, step, last, __lara.running.at(-1)?.number ?? 0);
+  /** `evaluate` runs JavaScript where the body stands. */
+  __lara.dynamic = function (file, apply, step, last, evaluate) {
+    let code = __lara.change("dynamic", file, apply, step, last, __lara.running.at(-1)?.number ?? 0);
+    while (code !== undefined) {
+      let value, failure;
+      try {
+        value = evaluate(code);
+      } catch (error) {
+        failure = error instanceof __lara.Refusal ? error.message : String(error);
+      }
+      code = ask("dynamic_value", value, failure);
+    }
   };
 })();

@@ -68,10 +68,10 @@ var __lara = (function () {
       return this === other;
     },
     def(attribute, value) {
-      change("assign", this, attribute, value);
+      change("assign", this, String(attribute), value);
     },
     exec(action, ...values) {
-      return act(this, action, values);
+      return act(this, String(action), values);
     },
   };
 

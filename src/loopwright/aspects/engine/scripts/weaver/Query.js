@@ -17,7 +17,7 @@ var Selector = class Selector {
   }
 
   #step(reach, kind = "joinpoint", filter) {
-    const name = kind.kind ?? kind;
+    const name = String(kind?.kind ?? kind);
     const found = __lara.ask("search", this.get(), reach, name, typeof filter === "string" ? filter : undefined);
     return new Selector(
       this.#trails.flatMap((trail, at) =>
