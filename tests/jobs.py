@@ -61,9 +61,13 @@ def attempt(
     return harness.execute(words, program.parent, env, timeout=TIMEOUT, must_succeed=False)
 
 
-def with_devices(target: str, count: int) -> dict[str, str]:
-    """The settings for as many devices: PoCL's, or else logical ones on one card."""
+def company(target: str, count: int) -> tuple[list[str], dict[str, str]]:
+    """The words before a program, and its settings, for so many ranks or devices: PoCL's, or logical ones on a card."""
+    if target.startswith("mpi"):
+        return command(count), {}
+    if target == "cpu" or count == 1:
+        return [], {}
     several = {"POCL_DEVICES": " ".join(["pthread"] * count)}
     if target == "cuda" or any(each.is_gpu for each in harness.inventory(target).devices):
         several = {"LOOPWRIGHT_LOGICAL_DEVICES": str(count)}
-    return several | {"LOOPWRIGHT_DEVICES": str(count)}
+    return [], several | {"LOOPWRIGHT_DEVICES": str(count)}

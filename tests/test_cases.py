@@ -24,6 +24,8 @@ device, and there are more lines. Any case may have the bounds, which hold for t
 
 Of the others, `make test` takes `SAMPLE` to the devices and `make test-gpu` takes all. A device must do some of the
 work, unless a case expects `same` or is in `cases/host-only.txt`.
+
+`HELD` and `SHARED` also run on three ranks. With `TEST_PARTS=1` all cases do, and on three devices too.
 """
 
 import os
@@ -35,6 +37,7 @@ from itertools import takewhile
 from pathlib import Path
 
 import harness
+import jobs
 import pytest
 
 CASES = Path(__file__).parent / "cases"
@@ -44,6 +47,8 @@ UNRECOGNISED, HOST_ONLY = (
 )
 FOR_DEVICES = [name for name in NAMES if name.startswith("devices/")]
 SAMPLE = ["idioms/gemm-row-pointers.c", "idioms/scan-exclusive-offsets.c", "idioms/lu-partial-pivoting.c"]
+HELD = [name for name in FOR_DEVICES if name.startswith("devices/held-")]
+SHARED = ["devices/sums-and-histograms.c", "idioms/scan-exclusive-offsets.c", "idioms/lu-elimination-no-pivot.c"]
 BOUNDS = ("bytes_to_device", "bytes_from_device", "launches")
 
 
@@ -158,6 +163,21 @@ def test_case_for_cuda_without_a_card(name: str, tmp_path: Path) -> None:
         assert any(re.search("driver|no device", row.get("reason", "")) for row in harness.generated(found.trace)), (
             found.trace
         )
+
+
+@pytest.mark.parametrize("target", ["mpi", *(harness.DEVICE_TARGETS if os.environ.get("TEST_PARTS") else ())])
+@pytest.mark.parametrize("name", NAMES if os.environ.get("TEST_PARTS") else [*HELD, *SHARED])
+def test_case_among_three_parts(name: str, target: str, tmp_path: Path) -> None:
+    source = CASES / name
+    header = Header.of(source)
+    expected = harness.run(harness.build_original(source, tmp_path, header.words("flags")), threads=2)
+    program = harness.build_optimised(source, tmp_path, header.words("flags"), options=f"--target {target}")
+    under, env = jobs.company(target, 3)
+
+    found = harness.run(program, force=True, threads=2, env=env, under=under)
+
+    assert not harness.difference(expected.output, found.output, header.tolerance)
+    assert name not in (*HELD, *SHARED) or any(row["devices"] == 3 for row in found.trace)
 
 
 def test_every_listed_case_exists() -> None:

@@ -47,7 +47,7 @@ def fuzz_nests(options: argparse.Namespace) -> bool:
     )
     succeeded = took_generated_path if settings.target == "cpu" else ran_on_the_device
     if settings.target != "cpu":
-        print(f"{sum(map(ran_on_the_device, agreed))} of them ran on the device:")
+        print(f"{sum(map(ran_on_the_device, agreed))} of them ran on the target:")
     print(*campaign.shares(agreed, succeeded, "" if options.features else "family"), sep="\n", flush=True)
     counts = Counter(dict.fromkeys(steps.every_step(), 0))
     counts.update(step for trial in agreed for step in trial.verdict.steps)
@@ -88,7 +88,9 @@ def main() -> int:
         parser.error(f"the family {options.family} needs another choice of --language or --openmp")
     if options.openmp and options.fp == "strict":
         parser.error("the sums of an OpenMP program have no fixed order, so --openmp excludes --fp strict")
-    if options.target != "cpu" and not (options.build_only or options.print or harness.has_device(options.target)):
+    if options.target in ("cuda", "opencl") and not (
+        options.build_only or options.print or harness.has_device(options.target)
+    ):
         parser.error(f"there is no {options.target} device here; --build-only DIR builds for another machine")
     return 0 if (fuzz_files if options.mangled else fuzz_nests)(options) else 1
 

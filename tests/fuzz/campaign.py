@@ -115,7 +115,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--first", type=int, default=0, metavar="N", help="start at this nest of the seed")
     add("--threads", type=int, nargs="+", default=[3], metavar="N", help="run with each of these (default: 3)")
     add("--fp", choices=["default", "strict"], default="default", help="strict demands the same bits")
-    add("--target", choices=["cpu", "cuda", "opencl"], default="cpu", help="kernels are forced onto it")
+    add("--target", choices=["cpu", "cuda", "opencl", "mpi"], default="cpu", help="kernels are forced onto it")
+    add("--parts", type=int, default=1, metavar="N", help="ranks, or devices (default: 1)")
     add("--cuda-arch", default="", metavar="LIST", help="as for Loopwright")
     add("--sanitize", action="store_true", help="build the optimised program with sanitizers too")
     add("--per-program", type=int, default=50, metavar="N")
@@ -127,4 +128,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def settings_of(options: argparse.Namespace) -> Settings:
     strict, threads = options.fp == "strict", tuple(options.threads)
-    return Settings(threads, strict, options.sanitize, target=options.target, cuda_arch=options.cuda_arch)
+    return Settings(
+        threads, strict, options.sanitize, target=options.target, cuda_arch=options.cuda_arch, parts=options.parts
+    )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 import harness
+import jobs
 
 from fuzz import steps
 from fuzz.calls import Nest
@@ -36,6 +37,8 @@ class Settings:
     dialect: Dialect = PLAIN_C
     target: str = "cpu"
     cuda_arch: str = ""
+    parts: int = 1
+    """Ranks, or devices."""
 
     @property
     def options(self) -> str:
@@ -152,8 +155,10 @@ def _compare(nest: Nest, number: str, expected: str, optimised: Path, settings: 
     trace: list[harness.Row] = []
     for threads in settings.threads:
         try:
+            under, env = jobs.company(settings.target, settings.parts)
+            env |= environment_of(nest)
             run = harness.run(
-                optimised, number, force=True, threads=threads, env=environment_of(nest), timeout=_OPTIMISED_SECONDS
+                optimised, number, force=True, threads=threads, env=env, timeout=_OPTIMISED_SECONDS, under=under
             )
         except harness.CommandFailed as error:
             return Verdict("crashed", f"{threads} threads: {error}")

@@ -34,10 +34,9 @@ def run(tmp_path_factory):
 
     def run(name, target, parts, argument, force=True, check="0", **env):
         program = built(name, target, check)
-        if target.startswith("mpi"):
-            done = jobs.run(program, parts, str(argument), force=force, env=env)
-        else:
-            done = harness.run(program, str(argument), force=force, env=jobs.with_devices(target, parts) | env)
+        under, settings = jobs.company(target, parts)
+        trace = {"LOOPWRIGHT_TRACE": str(program.with_suffix(".trace"))}
+        done = harness.run(program, str(argument), force=force, env=settings | trace | env, under=under)
         assert not difference(harness.run(built(name, None), str(argument)).output, done.output, 1e-9)
         return [row for row in done.trace if row["path"] != "original"]
 
