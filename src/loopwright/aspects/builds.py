@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loopwright.aspects.numbering import Numbered, numbered
+from loopwright.aspects.points import root_of
 from loopwright.aspects.program.program import Program, is_header
 from loopwright.build import cache
 from loopwright.build.arguments import CommandLine, Flag, Source, parse
@@ -50,6 +51,8 @@ def woven_build(program: Program, line: CommandLine, options: Options, scripts: 
             for item in (*more, *line.items)
         ]
         mirror.link_the_rest()
+        libraries = [] if line.last("-[cSE]") else root_of(program).extra_libraries
+        items += [Flag("-l", name.removeprefix("-l")) for name in libraries]
         stand_in = CommandLine((*items, *prefix_maps(mirror, line.flags)), line.output)
         rules = tuple(it for rule in options.rules for it in _moved(rule, mirror, texts))
         lines = {mirror.name_of(str(real)): each.lines for real, each in texts.items()}
