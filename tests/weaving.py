@@ -12,6 +12,7 @@ from pathlib import Path
 
 import harness
 
+from loopwright.aspects import catalogue  # noqa: F401  (it completes the model)
 from loopwright.aspects.points import root_of
 from loopwright.aspects.program.program import Program, is_header
 

@@ -120,7 +120,7 @@ def test_set_type(tmp_path, declaration, name, type, expected):
 
 def test_types_change_in_every_declaration_and_in_expressions(tmp_path):
     bench = Bench(tmp_path, PROJECT)
-    bench.one("function:sum").set_return_type("float")
+    bench.one("function:sum").set_type("float")
     model.assign(bench.one("param:more"), "native_type", "int")
     assert bench.one("call:sum").type.code == "float"
     assert bench.run().split()[0] == "5"
@@ -231,7 +231,7 @@ def test_calls(tmp_path):
     before = "int one(int a, int b) { return a; }\nint two(int a, int b) { return b; }"
     bench = Bench(tmp_path, printing('printf("%d", one(1, 2));', before))
     call, two = bench.one("call:one"), bench.one("function:two")
-    model.perform(call, "change", ["two"])
+    call.set_name("two")
     model.perform(call, "setArgFromString", [1, "7"])
     call.insert_after(make(bench.program, "callFromName", ["printf", "int", '"%d"', two.new_call(["3", "4"])]))
     assert call.definition is two

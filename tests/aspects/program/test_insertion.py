@@ -1,5 +1,10 @@
 """Inserted code runs exactly when its statement does, and nothing else in the file changes."""
 
+import os
+import random
+import re
+from contextlib import suppress
+
 import pytest
 from weaving import Bench
 
@@ -216,3 +221,30 @@ def test_comments_name_the_cause(tmp_path):
     bench.one("call.arg", bench.select("return")[0]).replace_with("0")
     assert bench.text().count("/* Trace, a* /b.lara:3 */") == 2
     bench.run()
+
+
+def random_edits(bench, seed, settling):
+    """`settling` is the chance of a parse after each."""
+    choices, parses = random.Random(seed), random.Random(seed)
+    points = [
+        it
+        for step in ("call:f", "stmt", "loop", "if", "loop.body", "if.body")
+        for it in bench.select(f"function:main.{step}")
+    ]
+    points = [it for it in points if not it.instance_of(["case", "label"])]
+    for number in range(100, 125):
+        point, code = choices.choice(points), choices.choice(["f({});", "int v{0} = f({0}); // new", "f({0}); f({0});"])
+        with suppress(Refusal):
+            if point.instance_of("call") and choices.random() < 0.3:
+                point.replace_with(f"0 + {point.code}")
+            else:
+                point.insert(choices.choice(["before", "after"]), code.format(number))
+        assert parses.random() >= settling or bench.root.rebuild()
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "6"))))
+def test_random_insertions_leave_the_rest_of_the_program_alone(tmp_path, seed):
+    bench = Bench(tmp_path, AWKWARD)
+    random_edits(bench, seed, settling=seed % 3 * 0.2)
+    kept = [number for number in bench.run().split() if int(number) < 100]
+    assert kept == re.findall(r"\d+", TRACED)

@@ -1,5 +1,7 @@
 """The output folder builds by itself, and with the woven headers."""
 
+from pathlib import Path
+
 from weaving import Bench
 
 MAIN = '#include <stdio.h>\n#include "{}"\nint other(void);\nint main(void) {{ printf("%d %d", f(), other()); }}\n'
@@ -37,3 +39,12 @@ def test_two_sources_of_one_name(tmp_path):
     bench.select("function:f")[1].set_name("g")
     assert "g()" not in bench.text("a/x.c")
     assert bench.run() == "1 2"
+
+
+def test_a_new_header_beside_a_source_that_has_no_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bench = Bench(Path(), "int main(void) { return 0; }")
+    bench.root.add_file("new.h", "int added(void);")
+    bench.select("file")[0].add_include("new.h")
+    bench.one("return").insert_before("added();")
+    assert bench.one("call").declaration.filename == "new.h"

@@ -114,9 +114,10 @@ def test_new_code_is_built_on_while_it_does_not_parse(tmp_path):
     report.set_body("")
     last = report.body.insert_begin("// first")
     bench.root.main.insert_before(report)
-    for number in range(3):
-        last = last.insert_after(f'printf("%d", count + {number});')
     bench.one("file").add_global("count", "int")
+    for number in range(3):
+        bench.program.settle()
+        last = last.insert_after(f'printf("%d", count + {number});')
     bench.root.main.body.insert_end(report.new_call())
     assert "(count++ , f((count++ , f(1))))" in bench.text()
     assert bench.run() == "3 234"

@@ -8,7 +8,7 @@ from loopwright.aspects.points.functions import Function, signature_of
 from loopwright.aspects.points.references import declaration_of, declarations_of, definition_of, settle_mentions
 from loopwright.aspects.points.types import TypePoint, type_point
 from loopwright.aspects.points.written import Written, is_member, point_for, stands_for
-from loopwright.source.written.tree import CALLS, FUNCTIONS, Node
+from loopwright.source.written.tree import CALLS, FUNCTIONS, Node, Stretch
 
 
 @stands_for(*CALLS)
@@ -35,7 +35,10 @@ class Call(Naming):
     @also("argList")
     def args(self) -> list[Written]:
         """Its arguments as written."""
-        return self.all_at(self.settled().with_role("arg"))
+        node, callee = self.node, self.node.child("callee")
+        if not callee or node.kind == "CXXOperatorCallExpr" or self.source.is_changed(Stretch(callee.end, node.end)):
+            node = self.settled()
+        return self.all_at(node.with_role("arg"))
 
     @attribute
     def num_args(self) -> int:

@@ -10,9 +10,9 @@ from loopwright.aspects.arguments import Parameters
 from loopwright.aspects.model import also, camel_case
 from loopwright.aspects.points.base import JoinPoint
 from loopwright.aspects.points.declarations import Named, Record
-from loopwright.aspects.points.expressions import KINDS
 from loopwright.aspects.points.functions import Function
 from loopwright.aspects.points.inserting import moves_into
+from loopwright.aspects.points.operators import KINDS
 from loopwright.aspects.points.precedence import operand
 from loopwright.aspects.points.root import file_point
 from loopwright.aspects.points.statements import block_from
@@ -84,12 +84,6 @@ def type_literal(program: Program, code: str) -> TypePoint:
 def pointer(program: Program, type: AnyType) -> TypePoint:
     """A pointer to a type."""
     return type_point(program, type_from(type).pointer())
-
-
-@_factory
-def pointer_from_builtin(program: Program, code: str) -> TypePoint:
-    """A pointer to one of the language's own types."""
-    return pointer(program, builtin_type(program, code))
 
 
 @_factory

@@ -16,13 +16,15 @@ from loopwright.source.written.types import Type
 @action_of(Declarator)
 def set_type(point: Declarator, type: TypePoint | str) -> None:
     """Change its type, or what a function returns, in all its declarations. `double a, b;` is split if need be."""
-    if point.source.is_changed(Stretch(point.node.start, (point.node.name_span or point.node).start)):
-        point.settled_outline()
+    if ("retyped", point.node.key) in point.source.marks:
+        point.source.settle()
     points = [it for place in _redeclarations(point.source, point.node) if (it := point_as(Declarator, *place))]
     for each in points:
         _check(each, type_from(type))
+    old, new = _old_type(point.node), type_from(type)
+    keeps_tail = old is not None and old.halves()[1].replace(" ", "") == new.halves()[1].replace(" ", "")
     for each in points:
-        _retype(each, type_from(type))
+        _retype(each, new, keeps_tail)
 
 
 @action_of(Variable)
@@ -67,7 +69,8 @@ def _check(point: Declarator, new: Type) -> None:
             raise point.refusal(f"the declaration of `{point.name}` also defines a type, which would be lost")
 
 
-def _retype(point: Declarator, new: Type) -> None:
+def _retype(point: Declarator, new: Type, keeps_tail: bool) -> None:
+    """Dimensions that stay are not written again, since they may use macros, or the names of a prototype."""
     node, file, old = point.node, point.source, _old_type(point.node)
     assert old
     point.program.retyped.add(file)
@@ -93,5 +96,5 @@ def _retype(point: Declarator, new: Type) -> None:
         shared = specifiers(file.text, beside[0])
         storage = [word for word in file.text[shared.start : shared.end].split() if word in STORAGE_WORDS]
         point.separate(node, file.decoded(b" ".join([*storage, b""])) + left)
-    if right.replace(" ", "") != old.halves()[1].replace(" ", "") or file.draft.covering(parts.tail):
+    if not keeps_tail:
         file.replace(parts.tail, right)

@@ -7,17 +7,19 @@ from operator import attrgetter
 from typing import Any
 
 from loopwright.aspects import model
-from loopwright.aspects.points import pragmas, statements
+from loopwright.aspects.points import pragmas, walking
 from loopwright.aspects.points.base import JoinPoint
 from loopwright.aspects.points.calls import Call
 from loopwright.aspects.points.declarations import Enum, Record, Variable
-from loopwright.aspects.points.expressions import ArrayAccess, Binary, Expression, Ternary, Unary
+from loopwright.aspects.points.expressions import ArrayAccess, Expression
 from loopwright.aspects.points.files import File
 from loopwright.aspects.points.functions import Function
+from loopwright.aspects.points.labels import Switch
 from loopwright.aspects.points.loops import LOOP_WORDS, Loop
 from loopwright.aspects.points.openmp import Omp
+from loopwright.aspects.points.operators import Binary, Ternary, Unary
 from loopwright.aspects.points.root import Root
-from loopwright.aspects.points.statements import If, Scope, Statement, Switch
+from loopwright.aspects.points.statements import If, Scope, Statement
 from loopwright.aspects.points.written import Written
 from loopwright.source.written.tree import CALLS, FUNCTIONS, LOOPS, METHODS, RECORDS
 
@@ -63,7 +65,7 @@ def _declared(kinds: frozenset[str]) -> Finder:
 
 
 def _simple_statements(point: Written) -> list[Written]:
-    return point.all_at(statements.simple_statements(point.settled()))
+    return point.all_at(walking.simple_statements(point.settled()))
 
 
 def _children(cls: type[Written]) -> Finder:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import Literal
 
-from loopwright.aspects.model import action, also, attribute, join_point, query
+from loopwright.aspects.model import action, attribute, join_point, query
 from loopwright.aspects.points.types import TypePoint, type_from
+from loopwright.aspects.points.walking import own_nodes, rank_among, simple_statements
 from loopwright.aspects.points.written import (
     BODIES,
     Written,
@@ -18,52 +18,10 @@ from loopwright.aspects.points.written import (
 )
 from loopwright.aspects.program import statements
 from loopwright.aspects.program.draft import Edit
-from loopwright.aspects.program.file import SourceFile
 from loopwright.aspects.program.placing import neighbour
-from loopwright.source.written.tree import FUNCTIONS, LABELS, LOOPS, NOTES, RECORDS, Node
+from loopwright.source.written.tree import FUNCTIONS, NOTES, Node
 
-_AGGREGATES = LOOPS | {"CompoundStmt", "IfStmt", "SwitchStmt", "CXXTryStmt", "CXXCatchStmt"}
-_MARK = re.compile(rb"(?://|/\*)\s*@jp\b[ \t:]*(\w*)")
 _RETURN, _IF = frozenset({b"return"}), frozenset({b"if"})
-
-
-def is_one_use(node: Node) -> bool:
-    """Whether a statement is all made by one use of a macro."""
-    has_own_text = any(it.kind == "CompoundStmt" and not it.macro and not it.argument_of for it in node.children)
-    return bool(node.macro) and not has_own_text and all(it.macro or it.argument_of for it in node.children)
-
-
-def simple_statements(top: Node) -> list[Node]:
-    """Those at any depth that hold no others, the clauses of loops included. A macro's use counts as one."""
-    found: list[Node] = []
-    for node in top.descendants(
-        lambda it: not (it.is_statement and it.kind in _AGGREGATES and is_one_use(it) and not it.naked)
-    ):
-        is_simple = node.kind not in _AGGREGATES or (is_one_use(node) and not node.naked)
-        is_written = not (node.repeats or node.loose_start) and node.enclosing(("CompoundStmt",)) is not None
-        if node.is_statement and is_simple and is_written and not (node.parent and node.parent.kind in RECORDS):
-            found.append(node)
-    return found
-
-
-def own_nodes(top: Node, kinds: frozenset[str]) -> list[Node]:
-    """Those at any depth, but not in a lambda or a local class."""
-    nodes = top.descendants(lambda node: node.kind not in ("LambdaExpr", *FUNCTIONS))
-    return [node for node in nodes if node.kind in kinds and not node.repeats]
-
-
-def rank_among(node: Node, kinds: frozenset[str]) -> list[int]:
-    """Its number among those of these kinds at its level, after the numbers of those around it."""
-    path = []
-    for each in (node, *node.ancestors()):
-        if each.kind in FUNCTIONS:
-            break
-        if each.kind in kinds:
-            outer = each.enclosing(kinds | FUNCTIONS)
-            level = outer.descendants(lambda it: it.kind not in kinds) if outer else [each]
-            peers = (it for it in level if it.kind in kinds and not it.repeats)
-            path.append(next((number for number, it in enumerate(peers, 1) if it is each), 1))
-    return path[::-1]
 
 
 @stands_for("Stmt")
@@ -298,68 +256,6 @@ class If(Statement):
         else:
             text = statement_from(code)
             statements.add_else(self.source, self.node, text[1:-1] if isinstance(code, Scope) else text)
-
-
-@stands_for("SwitchStmt")
-@join_point("switch")
-class Switch(Statement):
-    """A `switch`."""
-
-    @attribute
-    @also("condition")
-    def cond(self) -> Written | None:
-        """What it tests."""
-        return self.at(self.settled_outline().child("cond"))
-
-    @attribute
-    def cases(self) -> list[Written]:
-        """Its `case`s and its `default`."""
-        nodes = self.settled().descendants(lambda node: node.kind != "SwitchStmt")
-        return self.all_at([node for node in nodes if node.kind in ("CaseStmt", "DefaultStmt")])
-
-
-@stands_for("CaseStmt", "DefaultStmt")
-@join_point("case")
-class Case(Statement):
-    """A `case` or a `default`, up to its colon."""
-
-    @attribute
-    def is_default(self) -> bool:
-        """Whether it is the `default`."""
-        return self.node.kind == "DefaultStmt"
-
-    @attribute
-    def values(self) -> list[Written]:
-        """Its value, or the two ends of its range."""
-        return self.all_at(self.settled().children)
-
-
-@stands_for("Comment")
-@join_point("comment", default="text")
-class Comment(Written):
-    """A comment between statements or declarations."""
-
-    @attribute
-    def text(self) -> str:
-        """Without its marks."""
-        return self.code[2:-2] if self.code.startswith("/*") else self.code[2:]
-
-
-def is_mark(file: SourceFile, node: Node) -> bool:
-    return bool(_MARK.match(file.text, node.start, node.end))
-
-
-@stands_for("Comment", when=is_mark)
-@stands_for("LabelStmt")
-@join_point("label", default="name")
-class Label(Statement):
-    """A label up to its colon, or a comment `//@jp name`."""
-
-    @attribute
-    def name(self) -> str:
-        """Its name."""
-        mark = _MARK.match(self.source.text, self.node.start, self.node.end)
-        return mark[1].decode() if mark and self.node.kind not in LABELS else self.node.name
 
 
 def block_from(code: str | Written) -> str:

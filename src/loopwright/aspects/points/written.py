@@ -15,10 +15,10 @@ from loopwright.aspects.program import grafts, lines, statements
 from loopwright.aspects.program.anchors import Anchor, Known
 from loopwright.aspects.program.draft import Edit
 from loopwright.aspects.program.file import SourceFile
-from loopwright.aspects.program.placing import index_of, neighbour
+from loopwright.aspects.program.placing import neighbour
 from loopwright.aspects.program.program import Program
 from loopwright.aspects.refusal import Refusal
-from loopwright.source.written.tree import CONTAINERS, LOOPS, NOTES, Node, Stretch
+from loopwright.source.written.tree import CONTAINERS, NOTES, Node, Stretch
 
 C = TypeVar("C", bound="type[Written]")
 W = TypeVar("W", bound="Written")
@@ -65,6 +65,11 @@ def is_hidden(node: Node) -> bool:
 def is_member(node: Node) -> bool:
     """Whether it stands in a list of statements or declarations."""
     return node.parent is not None and (node.parent.kind == "CompoundStmt" or node.parent.kind in CONTAINERS)
+
+
+def as_member(node: Node) -> Node:
+    """A variable stands in a list through its declaration."""
+    return node.parent if node.parent and node.parent.kind == "DeclStmt" else node
 
 
 def shown_children(node: Node) -> list[Node]:
@@ -277,68 +282,11 @@ class Written(JoinPoint):
     @attribute
     def type(self) -> TypePoint | None:
         """The type of an expression or a declaration. For a function, what it returns."""
-        if self.program.retyped and self.node.is_expression:
+        if self.node.is_expression and not all(file.is_fragment for file in self.program.retyped):
             self.source.settle()
         node = self.settled_outline()
         parts = [it for it in node.children if it.is_expression and not it.role] if node.is_declaration else []
         return type_point(self.program, node.type, self.all_at(parts)) if node.type else None
-
-    @attribute
-    def is_macro(self) -> bool:
-        """Whether it starts or ends with the use of a macro."""
-        return bool(self.node.macro)
-
-    @attribute
-    @also("in_loop_header")
-    def is_inside_loop_header(self) -> bool:
-        """Whether it is between the parentheses of a loop."""
-        return self._header_of() in LOOPS
-
-    @attribute
-    def is_inside_header(self) -> bool:
-        """Whether it is between the parentheses of a loop, an `if` or a `switch`."""
-        return self._header_of() in (*LOOPS, "IfStmt", "SwitchStmt")
-
-    def _header_of(self) -> str:
-        for node in (self.node, *self.node.ancestors()):
-            if node.kind == "CompoundStmt" or node.parent is None:
-                break
-            if node.parent.is_statement and node.role:
-                return node.parent.kind
-        return ""
-
-    @attribute
-    def pragmas(self) -> list[Written]:
-        """Those that stand right before it."""
-        if is_member(self._as_member()) and self.source.is_changed(self._as_member().parent or self.node, _PRAGMA):
-            self.source.settle()
-        node = self._as_member()
-        siblings = node.parent.children if node.parent and is_member(node) else []
-        first = last = index_of(node) if siblings else 0
-        while first and siblings[first - 1].kind in NOTES:
-            first -= 1
-        return self.all_at([note for note in siblings[first:last] if note.kind == "Pragma"])
-
-    def _as_member(self) -> Node:
-        parent = self.node.parent
-        return parent if parent and parent.kind == "DeclStmt" else self.node
-
-    @attribute
-    def siblings_left(self) -> list[JoinPoint]:
-        """Its parent's children before it."""
-        siblings: list[JoinPoint] = self.parent.children if self.parent else [self]
-        return siblings[: siblings.index(self)]
-
-    @attribute
-    def siblings_right(self) -> list[JoinPoint]:
-        """Its parent's children after it."""
-        siblings: list[JoinPoint] = self.parent.children if self.parent else [self]
-        return siblings[siblings.index(self) + 1 :]
-
-    @attribute
-    def stmt(self) -> Written | None:
-        """The nearest statement that is it or holds it."""
-        return self.at(next((it for it in (self.node, *self.node.ancestors()) if it.is_statement), None))
 
     # Actions. Each kind says what they mean for it in `put_before`, `put_after` and `put_instead`.
 
@@ -389,7 +337,7 @@ class Written(JoinPoint):
         return statements.insert_after(self.source, self.node, code)
 
     def put_instead(self, code: str | Written) -> Written | None:
-        node = self._as_member() if len(self._as_member().children) == 1 else self.node
+        node = as_member(self.node) if len(as_member(self.node).children) == 1 else self.node
         if is_member(node):
             return self.inserted(statements.replace_statement(self.source, node, statement_from(code)), code=code)
         return self.inserted(self.source.replace(node, text_from(code)), code=code)
@@ -434,9 +382,6 @@ class Written(JoinPoint):
         rows = f"{prefix}{self.source.code(member)}{suffix}".split("\n")
         comment = "\n".join(f"// {row.removeprefix(margin)}".rstrip("\\ ") for row in rows)
         return self.inserted(statements.remove_statement(self.source, member, leaving=comment))
-
-
-_PRAGMA = frozenset({b"pragma"})
 
 
 def text_from(code: str | JoinPoint) -> str:

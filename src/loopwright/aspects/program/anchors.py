@@ -22,8 +22,8 @@ class Promise(NamedTuple):
     accepts: Callable[[Node], bool]
     skips: int = 0
     """How many such nodes come first."""
-    is_open: bool = False
-    """It may be several statements, so code that goes after it goes after the whole edit."""
+    last: int | None = None
+    """The offset of its last character, if it may be several statements. Code that goes after it goes there."""
 
 
 @dataclass(eq=False, slots=True)

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -211,9 +211,8 @@ class SourceFile:
         )
 
     def _mentions(self, text: bytes, words: frozenset[bytes]) -> bool:
-        found = set(_WORD.findall(text))
-        is_balanced = text.count(b"{") == text.count(b"}") or text.strip() in (b"{", b"}")
-        return not (is_balanced and words.isdisjoint(found) and self.program.macros.isdisjoint(found))
+        found = _words_in(text)
+        return found is None or not (words.isdisjoint(found) and self.program.macros.isdisjoint(found))
 
     @property
     def has_changed_outline(self) -> bool:
@@ -260,6 +259,13 @@ class SourceFile:
             self.history.append(shift)
             self.draft, self.marks, self.rebuilt, self._known_inner = Draft(text), set(), [], 0
             following.keep_promises(self, shift)
+
+
+@lru_cache(maxsize=1 << 16)
+def _words_in(text: bytes) -> frozenset[bytes] | None:
+    """None if it opens or closes a construct around other code."""
+    is_balanced = text.count(b"{") == text.count(b"}") or text.strip() in (b"{", b"}")
+    return frozenset(_WORD.findall(text)) if is_balanced else None
 
 
 def _closes_nothing(text: bytes) -> bool:

@@ -74,7 +74,7 @@ def keep_promises(file: SourceFile, shift: Shift) -> None:
     promised, file.promised = file.promised, []
     for anchor in promised:
         assert anchor.promise
-        edit, offset, accepts, skips, is_open = anchor.promise
+        edit, offset, accepts, skips, last = anchor.promise
         placed = shift.placed.get(edit)
         is_wrap = edit.layer == Layer.OWN and edit.owner.end > edit.end
         nodes = _starting_in(file.root, Stretch(placed.start + offset, placed.end + is_wrap)) if placed else iter(())
@@ -82,8 +82,8 @@ def keep_promises(file: SourceFile, shift: Shift) -> None:
             break_promise(file, anchor)
             continue
         anchor.promise, anchor.node, anchor.key = None, node, node.key
-        if is_open and (end := placed.start + len(edit.text.rstrip())) > node.end:
-            anchor.tails = {"after": end}
+        if last is not None and placed.start + last >= node.end:
+            anchor.tails = {"after": placed.start + last + 1}
         if (first := file.anchors.setdefault(node.key, anchor)) is not anchor and anchor.point:
             first.point, anchor.point.anchor = first.point or anchor.point, first
 

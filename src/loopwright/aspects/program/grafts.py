@@ -8,14 +8,16 @@ does not parse yet. Then its join points move to the real nodes.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from loopwright.aspects.program import lines
 from loopwright.aspects.program.anchors import Anchor, Known, Promise, severed
-from loopwright.aspects.program.draft import Edit
+from loopwright.aspects.program.draft import Edit, Shift
 from loopwright.aspects.program.file import SourceFile
 from loopwright.aspects.program.program import Program
 from loopwright.source.written.tree import NOTES, Node, Stretch
@@ -78,15 +80,34 @@ class Graft:
     def promises(self) -> Iterator[tuple[Anchor, Promise]]:
         """Where each join point of the piece, and of those grafted onto it, is in the edit's text."""
         text, shift = self.piece.applied()
-        own = ((anchor, anchor.node.start) for anchor in self.piece.anchors.values() if anchor.node)
-        located = [(anchor, _promise_for(anchor, self.edit), shift.byte(start)) for anchor, start in own]
+        found = [pair for anchor in self.piece.anchors.values() if (pair := self._own_promise(anchor, shift))]
         for graft in self.piece.grafts:
             if placed := shift.placed.get(graft.edit):
-                located += [(anchor, promise, placed.start + promise.offset) for anchor, promise in graft.promises()]
-        solid = [match.start() for match in _SOLID.finditer(self.edit.text, len(self.before))]
-        for anchor, promise, offset in located:
-            if offset is not None and (count := len(_SOLID.findall(text, 0, offset))) < len(solid):
-                yield anchor, promise._replace(edit=self.edit, offset=solid[count])
+                found += [(anchor, _moved(it, placed.start.__add__)) for anchor, it in graft.promises()]
+        inside = [match.start() for match in _SOLID.finditer(text)]
+        outside = [match.start() for match in _SOLID.finditer(self.edit.text, len(self.before))]
+        for anchor, promise in found:
+            if bisect_left(inside, promise.offset) < len(inside):
+                moved = _moved(promise, lambda at: outside[min(bisect_left(inside, at), len(inside) - 1)])
+                yield anchor, moved._replace(edit=self.edit)
+
+    def _own_promise(self, anchor: Anchor, shift: Shift) -> tuple[Anchor, Promise] | None:
+        """With offsets in the piece's woven text."""
+        old = anchor.node
+        if old is None or (start := shift.byte(old.start)) is None:
+            return None
+        accepts = partial(_may_be, old)
+        twins = sum(node.start == old.start and accepts(node) for node in old.ancestors())
+        later = (anchor.tails or {}).get("after")
+        if isinstance(later, Edit) and later in shift.placed:
+            last: int | None = shift.placed[later].start + len(later.text.rstrip()) - 1
+        else:
+            last = shift.byte(old.end - 1) if old.kind == "Stmt" else None
+        return anchor, Promise(self.edit, start, accepts, twins, last)
+
+
+def _moved(promise: Promise, move: Callable[[int], int]) -> Promise:
+    return promise._replace(offset=move(promise.offset), last=None if promise.last is None else move(promise.last))
 
 
 def graft(piece: SourceFile, host: SourceFile, edit: Edit) -> bool:
@@ -104,20 +125,11 @@ def graft(piece: SourceFile, host: SourceFile, edit: Edit) -> bool:
     return True
 
 
-def _promise_for(anchor: Anchor, edit: Edit) -> Promise:
-    old = anchor.node
-    assert old
-
-    def accepts(node: Node) -> bool:
-        if old.kind in ("Stmt", "Decl"):  # any text at all
-            return not (node.naked or node.is_expression or (node.kind == "DeclStmt" and _is_global(node, old)))
-        if old.is_expression:
-            return node.kind == old.kind or (node.is_expression and not old.children)
-        return node.naked == old.naked and (node.kind == old.kind or (node.kind in NOTES and old.kind in NOTES))
-
-    twins = sum(node.start == old.start and accepts(node) for node in old.ancestors())
-    return Promise(edit, 0, accepts, twins, is_open=old.kind == "Stmt")
-
-
-def _is_global(node: Node, old: Node) -> bool:
-    return old.kind == "Decl" or node.enclosing({"CompoundStmt"}) is None
+def _may_be(old: Node, node: Node) -> bool:
+    """Whether a parsed node can be what a piece's node stood for. A bare `Stmt`, `Decl` or `Expr` is any text."""
+    if old.kind in ("Stmt", "Decl"):
+        is_wrapper = node.kind == "DeclStmt" and (old.kind == "Decl" or node.enclosing({"CompoundStmt"}) is None)
+        return not (node.naked or node.is_expression or is_wrapper)
+    if old.is_expression:
+        return node.kind == old.kind or (node.is_expression and not old.children)
+    return node.naked == old.naked and (node.kind == old.kind or (node.kind in NOTES and old.kind in NOTES))

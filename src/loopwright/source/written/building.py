@@ -27,6 +27,7 @@ _OWN_THEIR_ENDS = CALLS | {"ExprStmt", "DeclStmt", "ArraySubscriptExpr"}
 _INFIX = frozenset({"BinaryOperator", "CompoundAssignOperator", "ConditionalOperator"})
 _PLAIN = _INFIX | CALLS | {"UnaryOperator", "ParenExpr", "ArraySubscriptExpr"}
 _LEAVES = frozenset({Kind.INTEGER, Kind.FLOATING, Kind.STRING, Kind.CHARACTER, Kind.NAME})
+_LAST_WORD = re.compile(rb"(?<=[.>\s])[A-Za-z_]\w*$")
 _IDENTIFIER = re.compile(rb"[A-Za-z_]\w*")
 _KEYED_BY_ROLE = frozenset({"body", "then", "else", "init", "cond", "step"})
 
@@ -54,7 +55,7 @@ class Tree:
             at = bisect_right(children, key.offset, key=_START)
             while at and key.offset < children[at - 1].end:
                 at -= 1
-                pending += [children[at]] if children[at].is_declaration or children[at].kind == "DeclStmt" else []
+                pending.append(children[at])
         return self._by_key.get(key)
 
     def _starts_like(self, node: Node, first: Node) -> None:
@@ -62,7 +63,11 @@ class Tree:
             self._first_tokens[node] = self._first_tokens[first]
 
     def _fill_container(self, container: Node, cursors: Iterable[Cursor]) -> None:
-        members = [node for cursor in _members(cursors) if (node := self._node(cursor, cursor.extent))]
+        written: dict[tuple[int, int, str], Node] = {}
+        for cursor in _members(cursors):
+            if node := self._node(cursor, cursor.extent):  # an instantiation comes late, with its template's text
+                written.setdefault((node.start, node.end, node.name), node)
+        members = sorted(written.values(), key=lambda node: node.end)
         for node in members:
             node.expand = self._fill
         container.children = self._shapes.grouped(members, self._has_body)
@@ -145,12 +150,15 @@ class Tree:
             node.name, node.kind = cursor.name, "CallExpr" if self._is_c else _kind_of_call(cursor)
         if number == Kind.FUNCTION_TEMPLATE and cursor.parent.kind in _CLASSES:
             node.kind = "CXXMethodDecl"
-        return None if node.kind == "Decl" and self._text[span.start : span.end] == b";" else node
+        is_unwritten = number in (Kind.UNEXPOSED_DECL, Kind.BLOCK) and span.end == span.start + 1  # `;`, or `= default`
+        return None if is_unwritten and node not in self._first_tokens else node
 
     def _name(self, node: Node, cursor: Cursor) -> None:
         name, at = cursor.name, cursor.location.written()[2]
         if not name and cursor.kind == Kind.NAME:  # one of several overloads, in a template
             name = next((part.name for part in cursor.children() if part.kind not in EXPRESSIONS), "")
+        if not name and cursor.kind == Kind.MEMBER and (word := _LAST_WORD.search(self._text, node.start, node.end)):
+            name, at = word[0].decode(), word.start()  # a member of a template's parameter
         node.name = "" if "(unnamed " in name or "(anonymous " in name else name
         spelling = node.name.encode(errors="surrogateescape")
         if spelling and self._text.startswith(spelling, at) and node.start <= at < node.end:
@@ -162,6 +170,9 @@ class Tree:
         if node.kind == "CXXOperatorCallExpr":
             for child in node.children:
                 child.role = "callee" if child.kind == "DeclRefExpr" and child.name == node.name else "arg"
+                if child.role == "callee" and self._text[child.start] in b"([":  # it would overlap the arguments
+                    child.end = child.start + 1
+            node.children.sort(key=_START)
         elif node.kind in CALLS:
             for index, child in enumerate(node.children):
                 child.role = "arg" if index else "callee"
@@ -172,6 +183,8 @@ class Tree:
                 node.children = node.children[:-1]
             elif cursor.initialiser or self._text[node.start : last.start].rstrip().endswith(b"="):
                 last.role = "init"
+                if last.kind == "CXXConstructExpr" and node.name_span and last.start == node.name_span.start:
+                    last.start = node.name_span.end
 
     def _finish(self, top: Node) -> None:
         """From the top down: notes, macros and keys."""
@@ -204,6 +217,8 @@ class Tree:
             return parent.key.offset, f"{parent.key.tag}.{node.role}"
         if node.name_span and node.kind not in NOTES:
             return node.name_span.start, node.kind
+        if node.kind == "CXXOperatorCallExpr" and (callee := node.child("callee")):
+            return callee.start, node.kind
         if node.kind in _OWN_THEIR_ENDS or node.operator.startswith("x"):
             return node.end - 1, node.kind
         if node.kind in _INFIX and node.children:

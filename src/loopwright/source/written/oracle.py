@@ -94,11 +94,12 @@ class ClangOracle:
         is_function = clang.kind in _FUNCTION_TYPES
         has_declaration = kind in ("TypedefType", "ElaboratedType", "RecordType", "EnumType")
         inner = clang.result if is_function else clang.element if kind.endswith("ArrayType") else clang.pointee
+        has_inner = is_function or kind.endswith(("ArrayType", "PointerType", "ReferenceType"))
         meaning = _meaning(clang, kind)
         return Type(
             kind,
             clang.spelling,
-            inner=None if meaning else self._converted(inner),
+            inner=self._converted(inner) if has_inner else None,
             meaning=self._converted(meaning) if meaning else None,
             length=clang.length if clang.kind == TypeKind.ARRAY else None,
             size=clang.size if clang.canonical.kind in TYPE_KINDS and not is_function else None,

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from loopwright.errors import InputError
 from loopwright.source.flags import dialect
 from loopwright.source.kinds import Kind
 from loopwright.source.libclang import Cursor
@@ -40,10 +41,15 @@ class Reading:
     ) -> None:
         """`texts` stand in for the files on disk, and `path` is among them. Errors are `InputError`s."""
         how = dialect(flags, compiler, language)
-        _, self._places = read(path, texts[path], replace(how, headers={**how.headers, **texts}))
+        here = "" if path.is_absolute() else f"{Path.cwd()}{os.sep}"
+        whole = {each.absolute(): text for each, text in texts.items()}  # or Clang misses a file that is on no disk
+        try:
+            _, self._places = read(path.absolute(), texts[path], replace(how, headers={**how.headers, **whole}))
+        except InputError as error:
+            raise InputError(str(error).removeprefix(here)) from None
         self.predefined = how.predefined
         self._files = {self._places.real_path(file): file for file in self._places.user_files}
-        self.paths = {real: self._places.path(file) for real, file in self._files.items()}
+        self.paths = {real: Path(str(self._places.path(file)).removeprefix(here)) for real, file in self._files.items()}
         """The user's files, by their real paths."""
 
     def tree(self, real_path: Path, text: bytes) -> Tree:

@@ -49,6 +49,8 @@ class Shapes:
                 part.role = "param" if part.kind == "ParmVarDecl" else "body" if part.kind == "CompoundStmt" else ""
         elif node.kind == "DeclStmt":
             self._part_declarators(parts)
+        elif node.kind == "Stmt":  # under an attribute
+            node.children = [part for part in parts if part.kind != "NullStmt"]
         if node.kind in _END_IN_SEMICOLON:
             node.end = self.with_semicolon(node.end)
         elif node.is_statement and node.children and node.kind != "CompoundStmt":
