@@ -175,7 +175,11 @@ def test_triangles_variable_arrays_and_old_c_are_tiled(tmp_path):
 
 
 def test_tiling_is_refused(tmp_path):
-    bench = Kernels(tmp_path, {"skewed": SKEWED, "product": PRODUCT})
+    entered = " int i = 2; if (m) goto middle; for (i = 0; i < n; i++) { a[i] = 1; middle: b[i] = 1; } "
+    duff = " int i = 0; switch (m) { default: for (i = 0; i < n; i++) { a[i] = 1; case 4: b[i] = 1; } } "
+    bench = Kernels(tmp_path, {"skewed": SKEWED, "product": PRODUCT, "entered": entered, "duff": duff})
+    for name in ("entered", "duff"):
+        bench.refuses(lambda name=name: bench.loops(name)[0].tile(2), "may jump into the middle")
     i, j = bench.loops("skewed")
     bench.refuses(lambda: j.tile(8, i), "cannot be tiled", "flow dependence on a", "(i: 1, j: -1)")
     bench.refuses(lambda: i.tile([8, 8]), "flow dependence on a")
@@ -235,3 +239,22 @@ def test_line_endings_other_encodings_and_headers_are_kept(tmp_path):
     assert (text.count(b"\n"), text.count(b"\xe9")) == (text.count(b"\r\n"), 2)
     assert b"\r\n\t\t#pragma omp parallel for\r\n\t\tfor (long i_block" in text
     assert bench.run("-fopenmp") == ""
+
+
+def test_a_lambda_shares_what_it_captures(tmp_path):
+    source = """extern "C" int printf(const char *, ...);
+    int main() {
+        int a[40] = {};
+        auto fill = [&](int n, int m, int *p) {
+            for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i * 4 + j] = p[i * 4 + j] + 1;
+        };
+        fill(4, 4, a + 3);
+        fill(4, 4, a + 20);
+        for (int each : a) printf("%d ", each);
+    }
+    """
+    bench = Bench(tmp_path, source, name="main.cpp")
+    outer, inner, ranged = bench.root.descendants("loop")
+    outer.interchange(inner)
+    bench.refuses(lambda: ranged.unroll(2), "three clauses")
+    assert bench.run() == bench.run_original()

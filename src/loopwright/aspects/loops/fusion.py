@@ -104,7 +104,7 @@ def _verdict(nest: Nest, first: Counted, second: Counted, liberties: Liberties) 
                 used[0].span,
                 f"{used[0].variable.name} is the counter of one loop, and is used in the other",
             )
-    for variable in (each for each in later.written if each in first.inputs):
+    for variable in (each for each in later.written if each in nest.used_by_header(first.loop)):
         raise tie_on(variable, later).refusal("would change the bounds")
     require_independent(site, earlier, later, second.loop, liberties.regroup)
     for each in nest.dependences(*levels):

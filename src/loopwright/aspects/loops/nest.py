@@ -123,17 +123,20 @@ class Nest:
         """Also makes sure that the body leaves the counter and all that the header reads alone."""
         level = self.level(header.loop)
         in_header = replace(header.loop.span, end=header.loop.body.span.start)
-        touches = [each for each in walk(self.kernel.body) if isinstance(each, Touch)]
-        read = {each.home for each in touches if lies_in(each.span, in_header)}
-        for each in touches:
+        used = self.used_by_header(header.loop)
+        for each in Variables(self.kernel.body).within(header.loop.span).touches:
             is_own = each.variable is header.counter and lies_in(each.span, in_header) and not each.in_call
-            if each.writes and each.home in read and lies_in(each.span, header.loop.span) and not is_own:
+            if each.writes and each.variable in used and not is_own:
                 reason = f"the loop on line {header.loop.span.line} changes {each.variable.name}, which its header uses"
                 raise Declined("uncounted", each.span, reason)
         stores = (each for each in assignments(self.kernel.body) if is_memory(each.target.array))
         if store := next((each for each in stores if each.span and lies_in(each.span, in_header)), None):
             raise Declined("uncounted", store.span, f"the loop's header changes {store.target.array.label}")
         return level
+
+    def used_by_header(self, loop: s.Loop) -> list[s.Variable]:
+        """Through the functions that it calls too."""
+        return Variables(self.kernel.body).within(replace(loop.span, end=loop.body.span.start)).used
 
     def dependences(self, *levels: Level) -> list[Dependence]:
         """Among the statements of some neighbouring loops, in one iteration of the loops around them."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from loopwright.ir.refusal import Declined
-from loopwright.lift.control import kind_of
+from loopwright.lift.control import cases_in, kind_of
 from loopwright.lift.liveness import liveness_of
 from loopwright.source import Unit
 from loopwright.source import syntax as s
@@ -119,7 +119,7 @@ class Site:
         return [pragma for token in self.tokens(span.start, span.end) if (pragma := pragma_of(token))]
 
     def require_own_text(self, statement: s.Stmt) -> None:
-        """Its text must be that statement, and no more or less."""
+        """Its text must be that statement, and no more or less. A loop must be entered only at its head."""
         span, parent = statement.span, self.parents[statement]
         others = (each.span for each in s.children(parent) if each is not statement)
         is_shared = any(it.start < span.end and span.start < it.end and it.start < it.end for it in others)
@@ -128,6 +128,15 @@ class Site:
             raise Declined("not-rewritable", span, "a macro makes more than this statement, or hides where it begins")
         if not self.is_whole(span.start, span.end):
             raise Declined("not-rewritable", span, "it begins and ends in different groups of an #if, or in a macro")
+        if isinstance(statement, s.Loop):
+            self._require_one_entry(statement)
+
+    def _require_one_entry(self, loop: s.Loop) -> None:
+        labels = {each.label for each in labels_in(loop)}
+        jumps = (it for it in self.definition.nodes if isinstance(it, s.Other) and it.jumps and kind_of(it) != "label")
+        outside = (each for each in jumps if labels and not lies_in(each.span, loop.span))
+        if entries := [*(each for each in outside if each.label in {*labels, ""}), *cases_in(loop)]:
+            raise Declined("label", entries[0].span, "control may jump into the middle of it")
 
     def is_whole(self, start: int, end: int) -> bool:
         """Whether every bracket and `#if` that opens in this text closes there."""
