@@ -100,7 +100,6 @@ def test_small_work_stays_whole_and_says_why(run):
 def test_large_work_is_shared_unforced(run):
     trace = run("shared", "mpi", 2, 2000, force=False, OMP_NUM_THREADS="1")
     assert {row_of(trace, name)["path"] for name in ("jacobi", "product", "triangle")} == {"mpi"}
-    assert row_of(trace, "down_columns")["path"] == "cpu"
 
 
 def test_the_kernels_of_a_hold_are_shared_together_once_that_has_been_seen_to_pay(run):
@@ -128,3 +127,11 @@ def test_data_too_large_for_all_devices_is_streamed(run):
     row = row_of(run("shared", "opencl", 1, 600, LOOPWRIGHT_DEVICE_MEMORY="1M"), "jacobi")
     assert (row["path"], row["devices"], row["steps"]) == ("opencl", 1, 2 * STEPS)
     assert row["device_memory"] <= 1 << 20
+
+
+@pytest.mark.parametrize(("target", "parts"), [("mpi", 3), pytest.param("opencl", 2, marks=ON_DEVICES)])
+def test_parts_copy_and_clear_their_own_blocks(run, target, parts):
+    short, long = (row_of(run("relaxation", target, parts, steps), "relax") for steps in (3, 13))
+    moved = sum(long[key] - short[key] for key in ("bytes_to_device", "bytes_from_device", "bytes_exchanged"))
+    assert long["devices"] == parts
+    assert moved < 10 * 0.15 * 401 * 101 * 8

@@ -92,6 +92,7 @@
 #include "parts/steps.c"
 #include "parts/arrays.c"
 #include "parts/kernels.c"
+#include "parts/copies.c"
 #include "parts/distributed.c"
 #include "parts/suitability.c"
 #include "parts/watcher.c"

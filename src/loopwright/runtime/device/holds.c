@@ -8,6 +8,7 @@
 
 /* `parts/keeping.c` defines these. Parts come first, since what they return may be for this thread's own device. */
 static void release_parts(void), read_from_parts(void), touch_in_parts(addresses, int may_write), free_in_parts(addresses);
+static int writes_in_parts(void *to, const void *from, int value, unsigned long bytes); /* `parts/copies.c` */
 
 static int may_use_device(void) {
     if (process_objection()) return 0;
@@ -101,14 +102,14 @@ RARE static int writes_on_device(void *to, const void *from, int value, unsigned
 }
 
 PUBLIC void *lw_held_copy(void *to, const void *from, unsigned long bytes) {
-    if (holder.mirrors && writes_on_device(to, from, 0, bytes)) return to;
+    if (writes_in_parts(to, from, 0, bytes) || (holder.mirrors && writes_on_device(to, from, 0, bytes))) return to;
     lw_touch(from, bytes, 0);
     lw_touch(to, bytes, 1);
     return memmove(to, from, bytes);
 }
 
 PUBLIC void *lw_held_fill(void *to, int value, unsigned long bytes) {
-    if (holder.mirrors && writes_on_device(to, NULL, value, bytes)) return to;
+    if (writes_in_parts(to, NULL, value, bytes) || (holder.mirrors && writes_on_device(to, NULL, value, bytes))) return to;
     lw_touch(to, bytes, 1);
     return memset(to, value, bytes);
 }
