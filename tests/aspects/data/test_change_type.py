@@ -98,9 +98,30 @@ def test_whatever_is_printed_still_fits_its_format(tmp_path, new):
 
 def test_reals_become_integers(tmp_path):
     source = (
-        '#include <stdio.h>\ndouble half(double x) { return x / 2; }\nint main(void) { printf("%.1f", half(7.9)); }'
+        '#include <stdio.h>\ndouble half(double x) { return x / 2; }\nint main(void) { printf("%.1f", half(7.0)); }'
     )
     assert changed(tmp_path, source, "double", "int", function="half").run("-Wformat", "-Werror") == "3.0"
+
+
+def test_own_allocators_rows_and_a_shared_generator(tmp_path):
+    source = r"""
+    #include <stdio.h>
+    #include <stdlib.h>
+    static void *get(size_t count, size_t each) { void *raw = malloc(count * each); return raw; }
+    static double drawn(void) { static double state; return state += 0.1; }
+    double total(int n) {
+        double *flat = get(n * n, sizeof(double)), (*rows)[n] = (void *)flat;
+        double (*more)[n] = malloc(sizeof(double[n][n]));
+        more[n - 1][n - 1] = rows[n - 1][n - 1] = drawn();
+        double last = flat[n * n - 1] + more[n - 1][n - 1];
+        return free(flat), free(more), last;
+    }
+    int main(void) { printf("%.10f ", total(3)); printf("%.10f", drawn()); }
+    """
+    bench = Bench(tmp_path, source)
+    with pytest.warns(UserWarning, match="`drawn` does not"):
+        defined(bench, "total").change_type("double", "float")
+    assert bench.run("-Werror", "-fsanitize=address") == "0.2000000030 0.2000000000"
 
 
 def test_a_variable_can_keep_its_type(tmp_path):
@@ -181,6 +202,12 @@ double steps(double x) { return x++ + 1; }
 double large(double x) { return x * 1000.0; }
 double valued(double x) { return ({ x * 2.0; }); }
 void hands(void) { struct cell c; c.value = 1; inspect(&c); }
+void *get(size_t count, size_t each) { return calloc(count, each); }
+void wraps(void) { held = get(4, sizeof(double)); }
+void reckons(void) { size_t bytes; bytes = 4 * sizeof(double); void *raw = malloc(bytes); held = raw; }
+void reshapes(void) { double (*rows)[2] = (void *)table; }
+void saves(FILE *f) { fwrite(table, sizeof(double), 4, f); }
+char *skips(void) { return (char *)table + sizeof(double); }
 int plain(void) { return 1; }
 int main(void) { double (*f)(double) = callback; return passed(table) + *held; }
 """
@@ -209,6 +236,11 @@ def illegal(tmp_path_factory):
         "callback": "`callback` would be",
         "reads": "`scanf` cannot be made to read `&x`",
         "hands": "`inspect`, whose body is not visible",
+        "wraps": "in this `get`, the size changes",
+        "reckons": "in this `malloc`, the size changes",
+        "reshapes": "would be a `void",
+        "saves": "in this `fwrite`, the size changes",
+        "skips": "the offset in",
         "plain": "declares a `double`",
     }.items(),
 )

@@ -47,6 +47,7 @@ def test_branches_become_selections(tmp_path):
         "if (n) x = n++;": "writes `n`",
         "if (n) x = g();": "calls `g`",
         "if (p[0]) p[0] = 1;": "would be stored even when",
+        "\n#pragma omp parallel\n{ if (n) x = 1; }": "`x` would be stored even when",
         "if (n) port = 1;": "volatile",
         "if (n) return 1;": "only assignments",
         "if (n) { if (x) x = 2; }": "convert it first",

@@ -34,6 +34,8 @@ def test_the_parts_hold_the_same_elements(tmp_path, kind, dimension):
 ILLEGAL = """
 #define FIRST hidden[0]
 void use(int *);
+extern int foreign[4];
+int main(void) {}
 int f(int given[4], int n) {
     int passed[4], pointed[4], sized[4], stepped[4], hidden[4], open[n], placed[4] = {[2] = 1}, fine[4];
     use(passed);
@@ -47,7 +49,12 @@ def test_refusals(tmp_path):
     bench = Bench(tmp_path, ILLEGAL)
     causes = dict.fromkeys(["passed", "pointed", "sized"], "as a whole, or by address")
     causes |= dict.fromkeys(["given", "open", "n"], "not an array variable of constant size")
-    causes |= {"stepped": "`n\\+\\+` writes `n`", "hidden": "macro", "placed": "no plain list"}
+    causes |= {
+        "stepped": "`n\\+\\+` writes `n`",
+        "hidden": "macro",
+        "placed": "no plain list",
+        "foreign": "not visible",
+    }
     variables = {each.name: each for each in bench.root.descendants("vardecl")}
     for name, cause in causes.items():
         refused(bench, cause, variables[name].partition, 2)

@@ -20,11 +20,12 @@ void bump(int n) { n++; printf("%s %d\n", __func__, n); }
 int column(int a[], int n) { return AT(0) + AT(1) + (int)sizeof &a[0]; }
 double corner(int n, int m, double a[n][m]) { return a[n - 1][m - 1]; }
 point flip(point p) { int t = p.x; p.x = p.y; p.y = t; return p; }
-int retry(int k) { again: if (k < 10) { k *= 2; goto again; } return k, k + 1; }
+int retry(int k) { again: if (k < 10) { k *= 2; goto again; } return k++, k; }
 int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
 int prime(int k) { static const int table[] = {2, 3, 5}; return table[k]; }
 void early(int *p) { if (!p) return; *p += 1; }
-int ignore(int unused) { return 7; }
+enum { SEVEN = 7 };
+int ignore(int unused) { return SEVEN; }
 int later(int);
 int main(void) {
     int a = 1, b = 5, n = 2, m = 3, list[4] = {4, 5, 6, 7};
@@ -132,6 +133,10 @@ int *first(int *p) { return p; }
 int dangles(void) { return *first((int[]){1}); }
 int framed(void) { return stack(8); }
 int pointed(int (*f)(void)) { return f(); }
+void privatised(int *p) {
+#pragma omp parallel private(g)
+    { *p = get(); }
+}
 void atomic(int *p) {
 #pragma omp atomic
     *p += three();
@@ -169,6 +174,7 @@ def illegal(tmp_path_factory):
         "dangles": "destroyed too early",
         "framed": "alloca",
         "pointed": "through a pointer",
+        "privatised": "decide what `g` means",
         "atomic": "pragma",
     }.items(),
 )

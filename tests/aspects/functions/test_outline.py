@@ -72,6 +72,11 @@ void hidden(int n) { int *p = &n; while (*p) BUMP; }
 void reshaped(int n) { double a[n][n]; n--; while (n) a[1][1] = 0; }
 void typed(void) { typedef int t; t k = 1; while (k) k--; }
 int declares(void) { int k = 1; return k; }
+int g;
+void privatised(void) {
+#pragma omp parallel private(g)
+    { if (1) g = 1; }
+}
 void shares(int *a) {
 #pragma omp parallel
     {
@@ -93,6 +98,7 @@ void shares(int *a) {
         "reshaped.loop": "shape of `a` hangs on `n`",
         "typed.loop": "would not compile",
         "declares.stmt": "`k` is declared in the outlined code",
+        "privatised.if": "decide what `g` means",
         "shares.loop": "bound to the parallel construct",
     }.items(),
 )

@@ -28,9 +28,11 @@ def change_type(function: Function, old: str, new: str, keep: list[str] | None =
     if request in done and function.declaration_jps:  # a select yields the prototypes too
         return
     with attempt(function):
-        retype.change_type(function, number_type(old), number_type(new), keep or [])
+        left = retype.change_type(function, number_type(old), number_type(new), keep or [])
     done.add(request)
-    function.program.warn(str(function.refusal(f"`{function.name}` now computes in {new}, not {old}: results change")))
+    notice = f"`{function.name}` now computes in {new}, not {old}: results change"
+    notice += "".join(f"; `{name}` does not, since others share it and its static variables" for name in left)
+    function.program.warn(str(function.refusal(notice)))
 
 
 @action_of(Variable, Field)

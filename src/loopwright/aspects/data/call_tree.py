@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from loopwright.aspects.functions.clone import clone
 from loopwright.aspects.points.written import Written
@@ -10,32 +10,46 @@ from loopwright.aspects.program.program import is_header
 from loopwright.aspects.rewriting.attempts import commit, site_of
 from loopwright.aspects.rewriting.carrying import is_carried
 from loopwright.aspects.rewriting.names import fresh
-from loopwright.aspects.rewriting.sites import NAMES, Site, declarations, defined, reachable, references
+from loopwright.aspects.rewriting.sites import NAMES, Site, declarations, defined, named_by, references
+from loopwright.aspects.rewriting.uses import changing_statics
 from loopwright.aspects.rewriting.whole_program import functions_of, is_whole
 from loopwright.source.written.tree import FUNCTIONS
 
 
-def tree_of(root: Site) -> list[Site]:
-    return [each for each in dict.fromkeys([root, *reachable(root)]) if not is_carried(each.file)]
+def tree_of(root: Site, left: Container[str] = ()) -> list[Site]:
+    """It stops short of the functions with the identities `left`."""
+    found = [root]
+    for function in found:
+        new = (
+            each for each in named_by(function) if not is_carried(each.file) and each.node.facts.identity not in left
+        )
+        found += [each for each in dict.fromkeys(new) if each not in found]
+    return found
 
 
 def is_inside(site: Site, tree: list[Site]) -> bool:
     return any(site.at(each) in tree for each in site.node.ancestors())
 
 
-def unshare(point: Written, tag: str, is_affected: Callable[[Site], bool]) -> None:
-    """Give the tree its own copy of each affected function that others also use. This is a step of an attempt."""
+def unshare(point: Written, tag: str, is_affected: Callable[[Site], bool]) -> dict[str, str]:
+    """Give the tree its own copy of each affected function that others also use. This is a step of an attempt.
+
+    One with a state of its own, such as a random generator, cannot be copied. Their names are returned, by identity.
+    """
     root = defined(site_of(point))
-    tree = tree_of(root)
-    used = (each for each in tree[1:] if not all(is_inside(use, tree) for use in references(root.program, each.node)))
+    whole = tree_of(root)
+    used = (each for each in whole[1:] if not all(is_inside(use, whole) for use in references(root.program, each.node)))
     shared = dict.fromkeys(below for each in used for below in tree_of(each) if below != root)
-    copied = [each for each in shared if any(map(is_affected, tree_of(each)))]
+    affected = [each for each in shared if any(map(is_affected, tree_of(each)))]
+    left = {each.node.facts.identity: each.node.name for each in affected if changing_statics(each.node)}
+    tree = tree_of(root, left)
+    copied = [each for each in affected if each in tree]
     names: dict[str, str] = {}
     for each in copied:
         names[each.node.facts.identity] = fresh(root.program, f"{each.node.name}_{tag}", names.values())
         clone(each, names[each.node.facts.identity])
     if not names:
-        return
+        return left
     own = {each.node.facts.identity for each in tree if each not in shared}
     commit(root.program)
     for function in functions_of(root.program):
@@ -44,6 +58,7 @@ def unshare(point: Written, tag: str, is_affected: Callable[[Site], bool]) -> No
                 if node.kind in NAMES and (name := names.get(node.facts.identity)):
                     function.file.respell(function.at(node).name_span(), name)
     commit(root.program)
+    return left
 
 
 def own_data(tree: list[Site]) -> list[Site]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from loopwright.aspects.rewriting.sites import callee_of
 from loopwright.aspects.rewriting.texts import decayed, result_of, type_of
 from loopwright.source.written.tree import CALLS, FUNCTIONS, Node
 from loopwright.source.written.types import Type
@@ -33,3 +34,28 @@ def destination(value: Node) -> Type | None:
         )
         return decayed(signature.parameters[at]) if 0 <= at < len(signature.parameters) else None
     return None
+
+
+def library_name(call: Node | None) -> str:
+    """Empty unless it calls a function of the system's."""
+    callee = callee_of(call) if call and call.kind in CALLS else None
+    is_library = callee and (callee.facts.is_system or callee.name.startswith("__builtin_"))
+    return callee.name.removeprefix("__builtin_") if callee and is_library else ""
+
+
+def is_cast(node: Node) -> bool:
+    return node.kind == "ParenExpr" or node.kind.endswith("CastExpr")
+
+
+def uncast(node: Node) -> Node:
+    while is_cast(node) and node.children:
+        node = node.children[-1]
+    return node
+
+
+def element_of(pointer: Type) -> Type:
+    """What it points to, past any dimensions."""
+    inner = decayed(pointer).plain.inner or pointer
+    while inner.is_array and inner.plain.inner:
+        inner = inner.plain.inner
+    return inner

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from loopwright.aspects.program.statements import replace_statement
 from loopwright.aspects.rewriting.effects import Effects, effects_of, is_pure_maths
 from loopwright.aspects.rewriting.names import fresh
+from loopwright.aspects.rewriting.regions import constructs_around
 from loopwright.aspects.rewriting.sites import Site, callee_of, within
 from loopwright.aspects.rewriting.texts import block, canonical, is_scalar, is_volatile, operand, type_of, unqualified
 from loopwright.aspects.rewriting.uses import address_parts, is_private, use_of, whole_of
@@ -95,15 +96,20 @@ def _check_speculation(
                 branch.at(node), known, changes, len(every) > 1 or bool(effects_of([branch.at(test)]).writes)
             ):
                 raise branch.file.refusal(node, f"`{branch.at(node).code}` {danger} when the branch is not taken")
-        if not (may_store or _is_private(each.target.node) or _text(each.target) in stored):
+        if not (may_store or _is_private(each.target) or _text(each.target) in stored):
             cause = f"`{each.target.code}` would be stored even when the branch is not taken"
             raise each.target.refusal(f"{cause}; if it is writable and no other thread uses it, say ifConvert(true)")
 
 
-def _is_private(lvalue: Node) -> bool:
+def _is_private(target: Site) -> bool:
+    """A local from outside a parallel construct may be shared by its threads."""
+    lvalue = target.node
     while whole := whole_of(lvalue):
         lvalue = whole
-    return lvalue.kind == "DeclRefExpr" and lvalue.local is not None and is_private(lvalue.local)
+    variable = lvalue.local if lvalue.kind == "DeclRefExpr" else None
+    if variable is None or any(variable.start < each.start for each in constructs_around(target)):
+        return False
+    return is_private(variable)
 
 
 def _is_access(node: Node) -> bool:

@@ -48,15 +48,17 @@ def partition(array: Site, parts: int, is_cyclic: bool, dimension: int) -> None:
         check_new(array, f"{node.name}_{part}")
     check_all_uses_visible(array)
     every = mentions(array.program, node)
+    declared = [each for each in every if each.node.is_declaration]
+    if all(each.node.facts.storage == "extern" and not each.node.child("init") for each in declared):
+        raise array.refusal(f"the definition of `{node.name}` is not visible")
     for file in dict.fromkeys(each.file for each in every):
         check_not_in_pragmas(Site(file, file.root) if not node.local else array.function(), node.name)
     uses = [each for each in every if not each.node.is_declaration and not each.node.repeats]
     indices = {use: _index(use, len(lengths), dimension) for use in uses}
     for use in sorted(uses, key=lambda each: -each.node.start):  # an index may hold another use
         _redirect(use, indices[use], cut)
-    for each in every:
-        if each.node.is_declaration:
-            _redeclare(each, cut)
+    for each in declared:
+        _redeclare(each, cut)
 
 
 def _lengths(array: Site) -> list[int]:

@@ -1,7 +1,7 @@
 """Changes one type of number to another, throughout a call tree.
 
 The type is first only respelled. Clang then says which expressions have changed their types, and that decides the rest:
-`memory` checks the pointers, and `library_calls` and `fixed_point` mend the values.
+`pointers` and `sizes` check the memory, and `library_calls` and `fixed_point` mend the values.
 """
 
 from __future__ import annotations
@@ -9,13 +9,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from loopwright.aspects.data import fixed_point, library_calls, memory
+from loopwright.aspects.data import fixed_point, library_calls, pointers, sizes
 from loopwright.aspects.data.call_tree import own_data, tree_of, unshare
 from loopwright.aspects.data.number_types import NumberType, is_spelled_by, keyword_runs
 from loopwright.aspects.data.retyping import Retyping
 from loopwright.aspects.points.written import Written
 from loopwright.aspects.program.program import Program
-from loopwright.aspects.rewriting.attempts import Trial, site_of
+from loopwright.aspects.rewriting.attempts import site_of
 from loopwright.aspects.rewriting.names import macros
 from loopwright.aspects.rewriting.sites import Site, body_of, declarations, defined, everything, within
 from loopwright.aspects.rewriting.texts import layers, type_of
@@ -26,12 +26,13 @@ _SUFFIXES = {"_Float16": "f", "float": "f", "double": "", "long double": "L"}
 _RANGES = {"_Float16": (6e-8, 65504.0), "float": (1.5e-45, 3.4028235e38)}
 
 
-def change_type(point: Written, old: NumberType, new: NumberType, kept: Collection[str]) -> None:
+def change_type(point: Written, old: NumberType, new: NumberType, kept: Collection[str]) -> list[str]:
+    """Gives the names of the functions in the tree that had to stay as they are."""
     if old == new or old.fraction is not None or (new.fraction is not None and not old.is_real):
         raise point.refusal("the types must differ, and only a floating-point type can become a fixed-point one")
-    unshare(point, new.tag, lambda function: any(_holds(node, old) for node in within(function.node)))
+    left = unshare(point, new.tag, lambda function: any(_holds(node, old) for node in within(function.node)))
     root = defined(site_of(point))
-    tree = tree_of(root)
+    tree = tree_of(root, left)
     scopes = [each for function in tree for each in declarations(root.program, function.node)]
     scopes += _statements_of(
         [each for each in own_data(tree) if each.node.name not in kept and _holds(each.node, old)], old
@@ -49,16 +50,18 @@ def change_type(point: Written, old: NumberType, new: NumberType, kept: Collecti
     if old.is_real and new.is_real:
         for scope in scopes:
             _convert_literals(scope, old, new, _kept_in(scope, tree, kept))
-    for call in (scope.at(node) for scope in scopes for node in within(scope.node) if node.kind == "CallExpr"):
-        if new.fraction is None:
+    if new.fraction is None:
+        for call in (scope.at(node) for scope in scopes for node in within(scope.node) if node.kind == "CallExpr"):
             library_calls.rename_maths(call, old, new)
-    retyping = Retyping(root.program, Trial(root.program), old, new, scopes)
-    memory.check(retyping)
+    retyping = Retyping(root.program, old, new, scopes)
+    pointers.check(retyping)
+    sizes.check(retyping)
     if new.fraction is None:
         library_calls.adapt(retyping)
     else:
         _respell(places, new.name)
         fixed_point.convert(retyping)
+    return sorted(left.values())
 
 
 def _holds(node: Node, old: NumberType) -> bool:

@@ -2,40 +2,50 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 from loopwright.aspects.data.number_types import NumberType
+from loopwright.aspects.program.file import SourceFile
 from loopwright.aspects.program.program import Program
 from loopwright.aspects.rewriting.attempts import Trial
 from loopwright.aspects.rewriting.carrying import is_carried
 from loopwright.aspects.rewriting.sites import Site
-from loopwright.aspects.rewriting.texts import canonical, decayed, type_of
-from loopwright.source.written.tree import Node
+from loopwright.aspects.rewriting.texts import canonical, decayed, layers, type_of
+from loopwright.source.written.tree import RECORDS, Node
 from loopwright.source.written.types import Type
 
+HINT = "start from a function that holds both, or name the variable among those to keep"
 
-@dataclass
+
 class Retyping:
-    program: Program
-    trial: Trial
-    old: NumberType
-    new: NumberType
-    scopes: list[Site]
-    """The declarations in which it was respelled."""
-    sites: list[Site] = field(default_factory=list)
-    """All nodes, parents first."""
-    after: dict[Node, Node] = field(default_factory=dict)
+    def __init__(self, program: Program, old: NumberType, new: NumberType, scopes: list[Site]) -> None:
+        """It was respelled in the declarations `scopes`, by edits that are queued."""
+        self.old, self.new, self.scopes = old, new, scopes
+        self.trial = Trial(program)
+        self.sites: list[Site] = []
+        """All nodes, parents first."""
+        self.after: dict[Node, Node] = {}
+        self.fields: dict[str, list[Node]] = {}
+        """By the identities of their records."""
+        for file in program.files.values():
+            if not is_carried(file):
+                self._pair(file)
+        self._records: set[str] = set()
+        while more := {it for it, fields in self.fields.items() if any(map(self._is_resized, fields))} - self._records:
+            self._records |= more
 
-    def __post_init__(self) -> None:
-        for file in (each for each in self.program.files.values() if not is_carried(each)):
-            pending = [(file.root, self.trial.root(file))]
-            while pending:
-                before, after = pending.pop()
-                self.after[before] = after
-                self.sites.append(Site(file, before))
-                if [each.kind for each in before.children] != [each.kind for each in after.children]:
-                    raise file.refusal(before, f"this would be another kind of code with `{self.new.name}`")
-                pending += zip(reversed(before.children), reversed(after.children), strict=True)
+    def _pair(self, file: SourceFile) -> None:
+        pending = [(file.root, self.trial.root(file))]
+        while pending:
+            before, after = pending.pop()
+            self.after[before] = after
+            self.sites.append(Site(file, before))
+            if before.kind == "FieldDecl" and (record := before.enclosing(RECORDS)):
+                self.fields.setdefault(record.facts.identity, []).append(before)
+            if [each.kind for each in before.children] != [each.kind for each in after.children]:
+                raise file.refusal(before, f"this would be another kind of code with `{self.new.name}`")
+            pending += zip(reversed(before.children), reversed(after.children), strict=True)
+
+    def _is_resized(self, field: Node) -> bool:
+        return self.is_altered(field) and not any(each.is_pointer for each in layers(type_of(field)))
 
     def is_in_scope(self, site: Site) -> bool:
         return any(site.at(each) in self.scopes for each in (site.node, *site.node.ancestors()))
@@ -45,6 +55,13 @@ class Retyping:
 
     def is_changed(self, node: Node) -> bool:
         return differ(type_of(node), self.new_type(node))
+
+    def is_altered(self, node: Node) -> bool:
+        """Whether its type has changed, or is built on a struct whose layout has."""
+        return self.alters(type_of(node), self.new_type(node))
+
+    def alters(self, old: Type, new: Type) -> bool:
+        return differ(old, new) or layers(old)[-1].plain.identity in self._records
 
 
 def differ(one: Type, other: Type) -> bool:

@@ -21,6 +21,7 @@ from loopwright.aspects.rewriting.effects import effects_of
 from loopwright.aspects.rewriting.headers import check_frame_free, check_plain, make_visible, parameters_of
 from loopwright.aspects.rewriting.meaning import check_same_meaning
 from loopwright.aspects.rewriting.names import fresh, own_name_edits, pragmas_in, words_in
+from loopwright.aspects.rewriting.regions import check_globals_cross
 from loopwright.aspects.rewriting.sites import NAMES, Site, body_of, callee_of, definition, within
 from loopwright.aspects.rewriting.texts import (
     Change,
@@ -88,6 +89,7 @@ def _callee(call: Site) -> Site:
     check_copyable(function)
     body = body_of(function.node)
     check_frame_free(function, body)
+    check_globals_cross(call, body.descendants())
     if function == call.function():
         raise call.refusal(f"`{callee.name}` calls itself here, so inlining it would never end")
     if function.file.language != call.file.language or body.macro:

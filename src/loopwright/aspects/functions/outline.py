@@ -12,6 +12,7 @@ from loopwright.aspects.rewriting.headers import check_frame_free
 from loopwright.aspects.rewriting.jumps import entries, exits
 from loopwright.aspects.rewriting.meaning import check_same_meaning
 from loopwright.aspects.rewriting.names import check_new, fresh, own_name_edits, words_in, words_of
+from loopwright.aspects.rewriting.regions import check_globals_cross, constructs_around
 from loopwright.aspects.rewriting.sites import Site, at_namespace_scope, body_of, callee_of, definition, within
 from loopwright.aspects.rewriting.texts import (
     Change,
@@ -117,10 +118,10 @@ def _check_place(site: Site, members: list[Node], nodes: list[Node], span: Stret
 
 
 def _is_in_parallel_region(site: Site, members: list[Node], nodes: list[Node]) -> bool:
-    governed = ((with_pragmas(site.file, each), each) for each in members[0].ancestors() if each.is_statement)
-    around = b" ".join(site.file.text[pragma.start : each.start] for pragma, each in governed)
-    if not re.search(rb"pragma\s+(omp|acc)", around):
+    around = b"\n".join(constructs_around(site.at(members[0])).values())
+    if not around:
         return False
+    check_globals_cross(site.at(members[0]), nodes)
     for node in nodes:
         is_directive = node.kind == "Pragma" and re.search(r"\b(omp|acc)\b", site.file.code(node))
         if is_directive or (node.kind == "ForStmt" and re.search(rb"collapse|ordered|tile", around)):

@@ -42,6 +42,8 @@ def _tells(node: Node) -> bool:
 
 
 def _sense(node: Node) -> tuple[object, ...]:
+    if node.facts.kind == "EnumConstantDecl":
+        return node.name, node.value
     if node.kind == "DeclRefExpr":
         return (node.name,) if node.local else (node.facts.identity, canonical(node.type))
     is_constant = node.kind.endswith("Literal") or node.kind == "UnaryExprOrTypeTraitExpr"
