@@ -8,6 +8,8 @@ import jobs
 import pytest
 from model_commands import model
 
+import loopwright
+
 PROGRAMS = Path(__file__).with_name("programs")
 
 
@@ -37,6 +39,15 @@ def test_rank_0_holds_only_its_share(caller):
 def test_the_arrays_come_to_rank_0_for_loops_that_are_not_shared(caller, env):
     alone, shared = (jobs.run(caller, ranks, "3", env=env).output.split() for ranks in (1, 3))
     assert alone[:-1] == shared[:-1]
+
+
+def test_an_intermediate_array_passes_from_a_whole_kernel_to_a_shared_one(tmp_path):
+    runtime = Path(loopwright.__file__).with_name("runtime")
+    program = jobs.build(PROGRAMS / "intermediate.c", tmp_path, ["-pthread", f"-I{runtime}"])
+    for arguments in ((), ("4096",)):
+        done = jobs.run(program, 3, *arguments, force=True)
+        assert done.output == "0.5 1\n"
+        assert {(*row["functions"], row["path"]) for row in done.trace} == {("relax", "cpu"), ("halve", "mpi")}
 
 
 def test_the_fortran_module_has_them_too(caller):

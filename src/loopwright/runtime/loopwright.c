@@ -88,6 +88,7 @@
 #include "parts/orders.c"
 #include "parts/crew.c"
 #include "parts/choice.c"
+#include "parts/recalling.c"
 #include "parts/keeping.c"
 #include "parts/steps.c"
 #include "parts/arrays.c"

@@ -44,7 +44,8 @@ int lw_consider_parts(const lw_parts_offer *offer) LW_SYMBOL(consider_parts);
 int lw_stay_whole(const lw_parts_offer *offer, const char *reason) LW_SYMBOL(stay_whole); /* returns LW_DECLINED */
 
 /* As lw_recall. */
-int lw_recall_parts(const lw_parts_offer *offer, const long *key, int keys, long *seen, int count) LW_SYMBOL(recall_parts);
+int lw_recall_parts(const lw_parts_offer *offer, const long *key, int keys, long *seen, int count)
+    LW_SYMBOL(recall_parts);
 
 /* The most that will share a step. */
 long lw_most_parts(const lw_span *spans, int count) LW_SYMBOL(most_parts);
@@ -88,7 +89,7 @@ typedef enum { LW_READS, LW_CLAIMS, LW_FILLS } lw_need_kind;
 
 /* The elements at the sums of stride * subscript. With no axes, the whole span. */
 void lw_need(int array, lw_need_kind kind, const lw_axis *axes, int count) LW_SYMBOL(need);
-/* A zero byte for each element of the span, at the element's offset. lw_marked needs those that were set, and frees it. */
+/* A zero byte for each element of the span, at its offset. lw_marked needs those that were set, and frees it. */
 char *lw_marks(int array) LW_SYMBOL(marks);
 void lw_marked(int array, lw_need_kind kind, char *marks, long low, long high) LW_SYMBOL(marked);
 

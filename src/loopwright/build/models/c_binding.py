@@ -54,11 +54,11 @@ def _for_ranks(interface: Interface, ranks: Ranks) -> str:
     return f"""\
 #include "../runtime/distributed.h"
 
-static const lw_company company = {{{company}}};
-void *{loops}_take(size_t bytes) {{ return lw_intermediate(company, (long)bytes); }}
+static const lw_company lw_ranks = {{{company}}};
+void *{loops}_take(size_t bytes) {{ return lw_intermediate(lw_ranks, (long)bytes); }}
 void {loops}_give(void *array) {{ lw_undistribute(array); }}
 
-void *{name}_distribute(size_t bytes) {{ return lw_distribute(company, (long)bytes); }}
+void *{name}_distribute(size_t bytes) {{ return lw_distribute(lw_ranks, (long)bytes); }}
 void {name}_undistribute(void *array) {{ lw_undistribute(array); }}
 _Bool {name}_write(void *array, size_t offset, const void *from, size_t bytes) {{
     return lw_write_distributed(array, (long)offset, from, (long)bytes);

@@ -7,7 +7,8 @@
 #define STREAMING 8 /* added to HOLDING, in the states that callers keep */
 
 /* `parts/keeping.c` defines these. Parts come first, since what they return may be for this thread's own device. */
-static void release_parts(void), read_from_parts(void), touch_in_parts(addresses, int may_write), free_in_parts(addresses);
+static void release_parts(void), read_from_parts(void);
+static void touch_in_parts(addresses, int may_write), free_in_parts(addresses);
 static int writes_in_parts(void *to, const void *from, int value, unsigned long bytes); /* `parts/copies.c` */
 
 static int may_use_device(void) {

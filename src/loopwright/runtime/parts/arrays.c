@@ -2,7 +2,8 @@
 
 static int is_scratch(const lw_shared_array *array) { return array->bytes > 0; }
 
-#define FOR_EACH_ARRAY(array) for (lw_shared_array *array = sharing.arrays; array < sharing.arrays + sharing.count; array++)
+#define FOR_EACH_ARRAY(array) \
+    for (lw_shared_array *array = sharing.arrays; array < sharing.arrays + sharing.count; array++)
 
 /* ---- Rows that a table points to travel in a copy, where they lie evenly spaced ---- */
 
@@ -19,7 +20,8 @@ RARE static void place_table(lw_shared_array *array, packed_table *table, char *
     *table = (packed_table){array->span, copy};
     array->bytes = table_bytes(&array->span);
     array->pitch = array->bytes ? of->columns.high - of->columns.low + 1 : 0;
-    array->base = (char *)((uintptr_t)copy - (uintptr_t)(array->bytes ? (of->rows.low * array->pitch + of->columns.low) * array->span.size : 0));
+    long first = array->bytes ? of->rows.low * array->pitch + of->columns.low : 0;
+    array->base = (char *)((uintptr_t)copy - (uintptr_t)(first * array->span.size));
     array->span.first = copy, array->span.end = copy + array->bytes, array->span.rows = NULL;
 }
 
@@ -42,7 +44,8 @@ RARE static const char *objection_to_arrays(void) {
     FOR_EACH_ARRAY(array) {
         const lw_span *span = &array->span;
         if (is_scratch(array)) continue;
-        if ((uintptr_t)span->end - (uintptr_t)span->first > FARTHEST && !span->rows) return "an array has no known bounds";
+        if ((uintptr_t)span->end - (uintptr_t)span->first > FARTHEST && !span->rows)
+            return "an array has no known bounds";
         if (span->rows && !can_read_rows(span)) return unreadable;
     }
     return NULL;
@@ -51,16 +54,20 @@ RARE static const char *objection_to_arrays(void) {
 RARE static int can_read_arrays(void) {
     FOR_EACH_ARRAY(array) {
         addresses area = bounds_of(&array->span);
-        LOCAL unknown = is_scratch(array) ? (stretches){0} : minus(JUST(area), recalled.readable);
+        LOCAL unknown = is_scratch(array) ? (stretches){0} : minus(JUST(area), known_readable);
         replace_list(&unknown, minus(unknown, distributed.areas));
         FOR_EACH_IN(it, unknown) if (!can_read_all(it->area, (addresses){0, 0})) return 0;
-        if (unknown.count) replace_list(&recalled.readable, united(recalled.readable, unknown));
+        if (unknown.count) replace_list(&known_readable, united(known_readable, unknown));
     }
     return 1;
 }
 
+RARE static void watch_inspected(void) {
+    FOR_EACH_ARRAY(array) if (array->inspected) watch_area(bounds_of(&array->span));
+}
+
 /* Searches will read them. Returns whether what was seen in them still holds after the kernel. */
-RARE static int watch_inspected(void) {
+RARE static int fetch_inspected(void) {
     int is_lasting = 1;
     FOR_EACH_ARRAY(array) if (array->span.written) note_write(bounds_of(&array->span));
     FOR_EACH_ARRAY(array) {
@@ -69,8 +76,8 @@ RARE static int watch_inspected(void) {
         use_on_host(area, LW_READS, 0);
         announce_use(area, 0);
         is_lasting &= !array->span.written;
-        replace_list(&recalled.watched, united(recalled.watched, JUST(area)));
     }
+    watch_inspected();
     return is_lasting;
 }
 
@@ -87,7 +94,10 @@ RARE static int cover_with_tract(tract_table *table, addresses area) {
     for (int n = 0; n < table->count; n++)
         if (meet(table->all[n].used, area)) met++, last = n;
     if (!size_of(area) || (met == 1 && covers(table->all[last].used, area))) return 0;
-    if (met == 1 && covers(table->all[last].reserved, area)) return table->all[last].used = joined(table->all[last].used, area), 1;
+    if (met == 1 && covers(table->all[last].reserved, area)) {
+        table->all[last].used = joined(table->all[last].used, area);
+        return 1;
+    }
     for (int n = table->count - 1; n >= 0; n--) {
         if (!meet(table->all[n].used, area)) continue;
         take_back(table->all[n].used, 1);

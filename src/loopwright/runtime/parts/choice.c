@@ -2,7 +2,7 @@
  *
  * Formulas give what the parts would save in computing, and the rehearsal what their messages would cost. The kernels
  * of a hold use the same arrays, so they decide together. They stay whole until the savings that they forgo add up to
- * the price of spreading the data of them all. They are then shared for as long as they do not lose much more than that.
+ * the price of spreading the data of them all. They are then shared until they have lost much more than that.
  */
 
 #define MESSAGE_SECONDS 2e-6 /* for each level of a broadcast's tree */
@@ -18,7 +18,7 @@ typedef struct { const lw_site *site; lw_parts_cost cost; double price; int is_i
 /* In seconds. */
 static struct {
     double rent, startup_rent; /* the savings forgone: in this hold, and before the crew was hired */
-    double balance, credit;    /* what sharing has gained since the data was spread, and how far that may fall below 0 */
+    double balance, credit;    /* the gain since the data was spread, and how far that may fall below 0 */
     double reluctance;         /* grows each time that it has ended below 0 */
     quote quotes[32];          /* what recent calls that stayed whole would have paid */
     unsigned quote_count;
@@ -27,13 +27,14 @@ static struct {
 static struct { int is_on; long steps; double seconds, late_seconds; const char *objection; } rehearsal;
 
 RARE static double seconds_on_processor(double work, double blocked, double traffic) {
-    double threads = lw_threads();
-    return larger(larger(work - blocked, 0) / threads / THREAD_WORK, traffic / smaller(threads * THREAD_TRAFFIC, MEMORY_TRAFFIC)) +
+    double threads = lw_threads(), rate = smaller(threads * THREAD_TRAFFIC, MEMORY_TRAFFIC);
+    return larger(larger(work - blocked, 0) / threads / THREAD_WORK, traffic / rate) +
            blocked / threads / THREAD_ROUTINE_WORK;
 }
 
 RARE static double seconds_on_device(const lw_parts_cost *cost) {
-    return larger(larger(cost->shared_work - cost->blocked_in_shares, 0) / DEVICE_WORK, cost->traffic / DEVICE_TRAFFIC) +
+    double plain_work = larger(cost->shared_work - cost->blocked_in_shares, 0);
+    return larger(plain_work / DEVICE_WORK, cost->traffic / DEVICE_TRAFFIC) +
            cost->blocked_in_shares / DEVICE_ROUTINE_WORK;
 }
 
@@ -45,11 +46,14 @@ RARE static double gross_saving(const lw_parts_offer *offer, int parts) {
     double serial = cost->serial_work / THREAD_WORK, for_a_step = 0;
     if (offer->among & LW_RANKS) for_a_step = 2 * MESSAGE_SECONDS * (double)(64 - __builtin_clzl((unsigned long)parts));
     if (offer->among & LW_DEVICES) shares = seconds_on_device(cost), for_a_step += CREW_SECONDS;
-    if (offer->among & LW_DEVICES && !offer->streams) whole = smaller(whole, shares + serial + cost->steps * LAUNCH_SECONDS);
+    if (offer->among & LW_DEVICES && !offer->streams)
+        whole = smaller(whole, shares + serial + cost->steps * LAUNCH_SECONDS);
     return whole - shares / parts - serial - cost->steps * for_a_step;
 }
 
-static double seconds_to_move(double bytes) { return bytes / (sharing.company == AMONG_DEVICES ? COPY_RATE : NETWORK_RATE); }
+static double seconds_to_move(double bytes) {
+    return bytes / (sharing.company == AMONG_DEVICES ? COPY_RATE : NETWORK_RATE);
+}
 
 RARE static void rehearse(double bytes) {
     rehearsal.seconds += seconds_to_move(bytes);
@@ -62,10 +66,13 @@ RARE static double rehearsed_price(void) {
 }
 
 static int keeps_parts(const lw_parts_offer *offer) {
-    return holder.state == HOLDING && holder.is_counted && !holder.is_streaming && !offer->site->checking && !offer->streams;
+    return holder.state == HOLDING && holder.is_counted && !holder.is_streaming && !offer->site->checking &&
+           !offer->streams;
 }
 
-static int must_share(const lw_parts_offer *offer) { return process.forcing || (offer->insists && offer->among == LW_DEVICES); }
+static int must_share(const lw_parts_offer *offer) {
+    return process.forcing || (offer->insists && offer->among == LW_DEVICES);
+}
 
 static quote *quote_for(const lw_site *site) {
     for (quote *it = accounts.quotes; it < accounts.quotes + COUNT(accounts.quotes); it++)
@@ -84,7 +91,8 @@ static void charge_host(double bytes) { accounts.balance -= 4 * MESSAGE_SECONDS 
 
 RARE static double price_of_hold(void) {
     double price = 0;
-    for (int n = 0; n < COUNT(accounts.quotes); n++) price += accounts.quotes[n].is_in_hold ? accounts.quotes[n].price : 0;
+    for (int n = 0; n < COUNT(accounts.quotes); n++)
+        if (accounts.quotes[n].is_in_hold) price += accounts.quotes[n].price;
     return price;
 }
 

@@ -14,49 +14,49 @@ typedef struct {
     long size;         /* in stretches */
     stretches owners;  /* the part that last wrote them, and whether they are COMPARED. The host has all the rest */
     stretches *copies; /* for each holder, what it has beside that */
-} holding;
+} whereabouts;
 
 static struct {
-    holding all[MOST_STATES];
-    holding *now, *before_rehearsal;
+    whereabouts all[MOST_STATES];
+    whereabouts *now, *before_rehearsal;
     long made, size;
 } directory;
 
-RARE static holding blank_state(void) {
-    return (holding){.holders = sharing.holders, .copies = zeroed((size_t)sharing.holders * sizeof(stretches))};
+RARE static whereabouts blank_state(void) {
+    return (whereabouts){.holders = sharing.holders, .copies = zeroed((size_t)sharing.holders * sizeof(stretches))};
 }
 
-RARE static void drop_state(holding *old) {
+RARE static void drop_state(whereabouts *old) {
     for (int n = 0; n < old->holders; n++) drop_list(&old->copies[n]);
     drop_list(&old->owners);
     free(old->copies);
     if (old->serial) directory.size -= old->size;
-    *old = (holding){0};
+    *old = (whereabouts){0};
 }
 
 static int are_same_lists(stretches a, stretches b) {
     return a.count == b.count && (!a.count || !memcmp(a.at, b.at, (size_t)a.count * sizeof *a.at));
 }
 
-RARE static int are_same_states(const holding *a, const holding *b) {
+RARE static int are_same_states(const whereabouts *a, const whereabouts *b) {
     int same = a->holders == b->holders && a->size == b->size && are_same_lists(a->owners, b->owners);
     for (int n = 0; same && n < a->holders; n++) same = are_same_lists(a->copies[n], b->copies[n]);
     return same;
 }
 
-static int is_needed(const holding *state) { return state == directory.now || state == directory.before_rehearsal; }
+static int is_needed(const whereabouts *state) { return state == directory.now || state == directory.before_rehearsal; }
 
-RARE static holding *interned(holding made) {
+RARE static whereabouts *interned(whereabouts made) {
     made.size = made.owners.count;
     for (int n = 0; n < made.holders; n++) made.size += made.copies[n].count;
-    for (holding *old = directory.all; old < directory.all + MOST_STATES; old++)
+    for (whereabouts *old = directory.all; old < directory.all + MOST_STATES; old++)
         if (old->serial && are_same_states(old, &made)) return drop_state(&made), old;
     while (is_needed(&directory.all[directory.made % MOST_STATES])) directory.made++;
     for (long n = 0; n < MOST_STATES && (!n || directory.size > lw_max(MOST_STRETCHES, FEW_STATES * made.size)); n++) {
-        holding *oldest = &directory.all[(directory.made + n) % MOST_STATES];
+        whereabouts *oldest = &directory.all[(directory.made + n) % MOST_STATES];
         if (!is_needed(oldest)) drop_state(oldest);
     }
-    holding *place = &directory.all[directory.made++ % MOST_STATES];
+    whereabouts *place = &directory.all[directory.made++ % MOST_STATES];
     *place = made;
     place->serial = directory.made;
     directory.size += made.size;
@@ -76,10 +76,11 @@ RARE static long bytes_away(addresses area) {
 
 /* Whether the host may go ahead without a word to anyone. */
 static int has_to_itself(addresses area, int may_write) {
-    const holding *now = directory.now;
+    const whereabouts *now = directory.now;
     FOR_EACH_MEETING(it, now->owners, area) {
-        const stretch *copy = first_after(now->copies[0], it->area.first > area.first ? it->area.first : area.first);
-        int has_copy = copy < now->copies[0].at + now->copies[0].count && covers(copy->area, common_part(it->area, area));
+        addresses owned = common_part(it->area, area);
+        const stretch *copy = first_after(now->copies[0], owned.first);
+        int has_copy = copy < now->copies[0].at + now->copies[0].count && covers(copy->area, owned);
         if (may_write || (it->holder && !has_copy)) return 0;
     }
     for (int n = 1; may_write && n < now->holders; n++)

@@ -1,17 +1,19 @@
 /* The calls of distributed.h. */
 
 #define PAGE_UNIT ((uintptr_t)1 << 16) /* no system has larger pages */
+#define HEAP_HEADER 64
 
 static int can_distribute(void) { return network.size > 1 && !objection_to_caller(); }
 
 RARE static void require_first_thread(void) {
     if (distributed.areas.count && (network.size < 2 || thread_id() != getpid()))
-        fail_job("distributed arrays are out of reach of other threads, of forked children, and once the program has exited");
+        fail_job("distributed arrays are out of reach of other threads, of forked children, "
+                 "and once the program has exited");
 }
 
 /* The directory as it is, but that the holders from `first` to `last` have copies of `area`, or have none. */
 RARE static void set_copies(addresses area, int first, int last, int have_them) {
-    holding next = blank_state();
+    whereabouts next = blank_state();
     next.owners = minus(directory.now->owners, (stretches){0});
     for (int n = 0; n < next.holders; n++) {
         stretches changed = n >= first && n <= last ? JUST(area) : (stretches){0};
@@ -26,7 +28,8 @@ RARE static int change_tract(addresses area, int is_wanted) {
     int was_taken = insist_on_network();
     wanted = tracts;
     for (int n = wanted.count - 1; !is_wanted && n >= 0; n--)
-        if (meet(wanted.all[n].used, area) && !meets_any(distributed.areas, wanted.all[n].used)) remove_tract(&wanted, n);
+        if (meet(wanted.all[n].used, area) && !meets_any(distributed.areas, wanted.all[n].used))
+            remove_tract(&wanted, n);
     int has_room = !is_wanted || wanted.count < MOST_TRACTS / 2;
     if (has_room && is_wanted) cover_with_tract(&wanted, area);
     has_room = has_room && order_tracts(&wanted);
@@ -53,27 +56,39 @@ PUBLIC RARE void *lw_distribute(lw_company of, long bytes) {
     return array;
 }
 
+/* Beside distributed arrays it is one too. Otherwise it is a block of the heap, whose length is given as -1. */
 PUBLIC RARE void *lw_intermediate(lw_company of, long bytes) {
-    if (distributed.is_announced) return lw_distribute(of, bytes);
-    char *block = bytes >= 0 ? malloc((size_t)bytes + 64) : NULL;
-    if (block) *bytes_of_array(block + 64) = -1;
-    return block ? block + 64 : NULL;
+    if (distributed.stays_spread) {
+        void *array = lw_distribute(of, bytes);
+        set_holding(1); /* the workers count as having it, so they must hear of any write on rank 0 */
+        return array;
+    }
+    char *block = bytes >= 0 ? malloc((size_t)bytes + HEAP_HEADER) : NULL;
+    if (!block) return NULL;
+    lw_allocated(block, (size_t)bytes + HEAP_HEADER);
+    *bytes_of_array(block + HEAP_HEADER) = -1;
+    return block + HEAP_HEADER;
 }
 
 PUBLIC RARE void lw_undistribute(void *array) {
     KEEP_ERRNO;
     if (!array) return;
     long bytes = *bytes_of_array(array);
-    addresses area = extent_of(array, (size_t)lw_max(bytes, 0));
-    if (bytes >= 0 && network.size > 1) require_first_thread();
-    if (bytes >= 0 && network.size > 1 && meets_any(distributed.areas, area)) {
+    if (bytes < 0) {
+        lw_freeing((char *)array - HEAP_HEADER);
+        free((char *)array - HEAP_HEADER);
+        return;
+    }
+    addresses area = extent_of(array, (size_t)bytes);
+    if (network.size > 1) require_first_thread();
+    if (network.size > 1 && meets_any(distributed.areas, area)) {
         take_back(area, 0);
         if (holder.mirrors) drop_mirrors_in(area);
         replace_list(&distributed.areas, minus(distributed.areas, JUST(area)));
         change_tract(area, 0);
     }
-    if (bytes >= 0) lw_touch(array, (size_t)bytes, 1), munmap((char *)array - PAGE_UNIT, (size_t)bytes + PAGE_UNIT);
-    else free((char *)array - 64);
+    lw_touch(array, (size_t)bytes, 1);
+    munmap((char *)array - PAGE_UNIT, (size_t)bytes + PAGE_UNIT);
 }
 
 /* Rank 0 gives up its pages around `area`, where others have the only bytes that count. */
@@ -106,7 +121,8 @@ RARE static int copy_distributed(char *array, long offset, char *other, long byt
     if (offset < 0 || bytes < 0 || offset > *bytes_of_array(array) - bytes) return 0;
     require_first_thread();
     addresses area = extent_of(array + offset, (size_t)bytes);
-    int is_spread = meets_any(distributed.areas, area);
+    /* For kernels that devices share, they have all come to rank 0. */
+    int is_spread = meets_any(distributed.areas, area) && sharing.company != AMONG_DEVICES;
     sharing.tally = &sharing.untraced;
     if (is_spread) use_on_host(area, is_written ? LW_FILLS : LW_READS, 0);
     memmove(is_written ? array + offset : other, is_written ? other : array + offset, (size_t)bytes);
@@ -128,15 +144,16 @@ PUBLIC RARE int lw_enter_library(int announces) {
     if (network.size < 2 || thread_id() != getpid()) return 0;
     int state = lw_hold();
     distributed.is_exposed = is_leader = 1;
-    distributed.is_announced = announces && holder.is_counted && can_distribute();
+    int may_hold = announces && holder.is_counted && can_distribute();
+    distributed.stays_spread = may_hold && distributed.areas.count;
     if (distributed.areas.count) set_holding(1);
-    if (!distributed.is_announced) lw_restore(OUTSIDE);
+    if (!may_hold) lw_restore(OUTSIDE);
     return state;
 }
 
 PUBLIC RARE void lw_leave_library(int state) {
     if (!state) return;
-    distributed.is_exposed = distributed.is_announced = 0;
+    distributed.is_exposed = distributed.stays_spread = 0;
     lw_restore(OUTSIDE);
     lw_restore(state);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     long pattern, before, after; /* serial numbers */
-    holding *next;
+    whereabouts *next;
     int holders;
     assignment *assignments;
     int is_sent;                      /* the workers have theirs */
@@ -97,7 +97,7 @@ RARE static void supply(exchange *made, const pattern *step, int to, stretches l
 /* A device stores what it has written whenever it likes, and may compare with what it had to find out what that is. So
  * it must forget what others are about to write, and whatever it fills without having the latest. */
 RARE static void forget_old_values(exchange *made, const pattern *step, int at, stretches lacks) {
-    const holding *now = directory.now;
+    const whereabouts *now = directory.now;
     const demand *own = &step->demands[at];
     LOCAL writes = united(own->of[LW_CLAIMS], own->of[LW_FILLS]);
     LOCAL others = minus(step->written, writes);
@@ -117,9 +117,9 @@ RARE static void forget_old_values(exchange *made, const pattern *step, int at, 
     FOR_EACH_IN(it, unsaved) ship(made, it->area, it->holder, 0, 0);
 }
 
-RARE static holding state_after(const pattern *step, const stretches *lacks) {
-    const holding *now = directory.now;
-    holding next = blank_state();
+RARE static whereabouts state_after(const pattern *step, const stretches *lacks) {
+    const whereabouts *now = directory.now;
+    whereabouts next = blank_state();
     next.owners = minus(now->owners, step->written);
     for (int n = 0; n < next.holders; n++) {
         LOCAL has = united(now->copies[n], lacks[n]);
@@ -138,11 +138,18 @@ RARE static holding state_after(const pattern *step, const stretches *lacks) {
     return next;
 }
 
-/* So that both ends of a message list its stretches alike. */
 static int by_move(const void *a, const void *b) {
     const stretch *first = a, *second = b;
     int kinds = (first->tag & MOVE_BITS) - (second->tag & MOVE_BITS);
     return kinds ? kinds : first->holder != second->holder ? first->holder - second->holder : by_address(a, b);
+}
+
+/* Sorted, with all that touch joined, so that both ends of a message list its stretches alike. */
+RARE static stretches in_order_of_travel(stretches moves) {
+    stretches ordered = {0};
+    if (moves.count) qsort(moves.at, (size_t)moves.count, sizeof(stretch), by_move);
+    FOR_EACH_IN(it, moves) append(&ordered, it->area, it->holder, it->tag);
+    return ordered;
 }
 
 RARE static long margin_for(const pattern *step, const void *frame, const assignment *work, long part) {
@@ -162,7 +169,7 @@ RARE static long margin_for(const pattern *step, const void *frame, const assign
 RARE static void finish_assignment(exchange *made, const pattern *step, const void *frame, int n) {
     assignment *work = &made->assignments[n];
     long bytes = 0;
-    if (work->moves.count) qsort(work->moves.at, (size_t)work->moves.count, sizeof(stretch), by_move);
+    replace_list(&work->moves, in_order_of_travel(work->moves));
     FOR_EACH_IN(it, work->moves) bytes += (it->tag & MOVE_BITS) < FORGET ? size_of(it->area) : 0;
     made->busiest = lw_max(made->busiest, bytes);
     work->first = step->shares[n].low, work->last = step->shares[n].high;

@@ -2,26 +2,8 @@
 
 #define MOST_SMALL_TOUCHES 32 /* between kernels; the next fetches more, since the host is probably in a loop */
 #define FETCHED_AROUND (64L << 10)
-#define MOST_RECALLED 32
 
-/* What inspectors saw. It stands, as do the patterns that were searched for, while nothing `watched` is written. */
-static struct {
-    inspection all[MOST_RECALLED];
-    unsigned made;
-    stretches watched;
-    stretches readable; /* found to be so during this hold */
-} recalled;
-
-RARE static void forget_recalled(void) {
-    for (inspection *old = recalled.all; old < recalled.all + MOST_RECALLED; old++)
-        if (!old->pending) old->site = NULL;
-    drop_list(&recalled.watched);
-    drop_searched_patterns();
-}
-
-static void note_write(addresses area) {
-    if (meets_any(recalled.watched, area)) forget_recalled();
-}
+static stretches known_readable; /* found to be so during this hold */
 
 /* Returns whether it must be released. If another thread has dismissed the workers, the process is about to end. */
 static int insist_on_network(void) {
@@ -36,7 +18,7 @@ static int insist_on_network(void) {
 static void carry_out(exchange *next, const pattern *step, const void *frame) {
     char *at[sharing.count + 1];
     share_call call = {step->is_alone ? NULL : step->step, frame, at, 0};
-    for (int n = 0; call.step && n < sharing.count; n++) at[n] = (char *)sharing.arrays[n].base;
+    find_own_arrays(at);
     sharing.tally->bytes_to_device += next->scattered;
     sharing.tally->bytes_from_device += next->gathered;
     sharing.tally->bytes_exchanged += next->passed;
@@ -70,7 +52,7 @@ static void use_on_host(addresses area, lw_need_kind kind, int drops) {
 /* The parts lose all that they have of it, having returned it if it `is_wanted`. */
 static void take_back(addresses area, int is_wanted) {
     use_on_host(area, is_wanted ? LW_CLAIMS : LW_FILLS, size_of(area) >= LEAST_HELD);
-    if (meets_any(recalled.readable, area)) replace_list(&recalled.readable, minus(recalled.readable, JUST(area)));
+    if (meets_any(known_readable, area)) replace_list(&known_readable, minus(known_readable, JUST(area)));
 }
 
 static int has_hidden_arrays(void) { return distributed.areas.count && !distributed.is_exposed; }
@@ -88,7 +70,7 @@ static void set_holding(int is_holding) {
     ADD(lw_held, is_holding - sharing.is_holding);
     sharing.is_holding = is_holding;
     sharing.touches = 0;
-    if (!is_holding) forget_recalled(), drop_list(&recalled.readable);
+    if (!is_holding) forget_recalled(), drop_list(&known_readable);
 }
 
 RARE static void take_all_back(void) {
@@ -134,28 +116,4 @@ static void touch_in_parts(addresses area, int may_write) {
 
 static void free_in_parts(addresses block) {
     if (are_parts_holding()) take_back(block, 0);
-}
-
-PUBLIC RARE int lw_recall_parts(const lw_parts_offer *offer, const long *key, int keys, long *seen, int count) {
-    size_t key_bytes = (size_t)keys * sizeof *key;
-    for (const inspection *old = recalled.all; old < recalled.all + MOST_RECALLED; old++)
-        if (old->site == offer->site && !old->pending && old->keys == keys && old->count == count &&
-            (!keys || !memcmp(old->words, key, key_bytes))) {
-            memcpy(seen, old->words + keys, (size_t)count * sizeof *seen);
-            return 1;
-        }
-    if (offer->inspects) read_from_parts(), bring_all_back();
-    if (keys + count > INSPECTION_WORDS) return 0;
-    inspection *made = &recalled.all[recalled.made++ % MOST_RECALLED];
-    *made = (inspection){.site = offer->site, .pending = seen, .keys = keys, .count = count};
-    if (keys) memcpy(made->words, key, key_bytes);
-    return 0;
-}
-
-RARE static void settle_recalled(int is_kept) {
-    for (inspection *made = recalled.all; made < recalled.all + MOST_RECALLED; made++) {
-        if (made->pending && is_kept) memcpy(made->words + made->keys, made->pending, (size_t)made->count * sizeof(long));
-        else if (made->pending) made->site = NULL;
-        made->pending = NULL;
-    }
 }

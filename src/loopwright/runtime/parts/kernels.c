@@ -32,7 +32,8 @@ RARE static const char *objection_to_caller(void) {
     if (!is_leader && !(is_leader = thread_id() == getpid())) return "it is not called from the program's first thread";
     if (sharing.offer) return "it is called from a signal's handler";
     if (in_parallel_loop()) return "it is called from a parallel region";
-    if ((float_state() ^ PLAIN_FLOAT_STATE) & ~EXCEPTION_FLAGS) return "the program has changed its floating-point modes";
+    if ((float_state() ^ PLAIN_FLOAT_STATE) & ~EXCEPTION_FLAGS)
+        return "the program has changed its floating-point modes";
     return has_stack(DEVICE_STACK) ? NULL : "too little stack";
 }
 
@@ -55,6 +56,8 @@ RARE static const char *objection_to_parts(const lw_parts_offer *offer, int part
         keep_company(offer->among & LW_DEVICES ? AMONG_RANKS_WITH_DEVICES : AMONG_RANKS, offer->target, parts);
         return NULL;
     }
+    if ((crews_target < 0 || own_device(offer->target)->is_processor) && is_called_by_loader())
+        return "it is called while a library is loading"; /* the crew would wait for the loader, as in choose_device */
     if (crews_target < 0 && hire_crew(count_devices(offer->target))) crews_target = (int)offer->target;
     if (crews_target != (int)offer->target || crew.size < 2 - offer->streams || !sharing.room) return no_device;
     keep_company(AMONG_DEVICES, offer->target, crew.size + 1);
@@ -80,8 +83,10 @@ PUBLIC int lw_consider_parts(const lw_parts_offer *offer) {
 /* For streaming, enough that shares can be far smaller than a device, to leave room for what they all need. */
 PUBLIC RARE long lw_most_parts(const lw_span *spans, int count) {
     double bytes = 0;
-    for (int n = 0; n < count; n++) bytes += (double)(spans[n].rows ? table_bytes(&spans[n]) : size_of(bounds_of(&spans[n])));
-    if (!sharing.most_parts) sharing.most_parts = (long)smaller(crew.size + 16 * bytes / (double)sharing.room, MOST_STREAMED_SHARES);
+    for (int n = 0; n < count; n++)
+        bytes += (double)(spans[n].rows ? table_bytes(&spans[n]) : size_of(bounds_of(&spans[n])));
+    if (!sharing.most_parts)
+        sharing.most_parts = (long)smaller(crew.size + 16 * bytes / (double)sharing.room, MOST_STREAMED_SHARES);
     return sharing.most_parts;
 }
 
@@ -100,7 +105,8 @@ RARE static int withdraw_from_parts(const char *reason) {
     settle_recalled(0);
     FOR_EACH_ARRAY(array)
         if (!is_scratch(array)) use_on_host(bounds_of(&array->span), array->span.written ? LW_CLAIMS : LW_READS, 0);
-    if (!sharing.is_holding) take_all_back();
+    if (sharing.is_holding) keep_what_may_stay(); /* or the rehearsal's searches could outlive what they read */
+    else take_all_back();
     close_shared_kernel();
     if (are_parts_holding() && reason == messages_cost_more) release_parts();
     return note_reason(offer, reason);
@@ -128,7 +134,8 @@ PUBLIC RARE int lw_parts_begin(const lw_parts_offer *offer, lw_shared_array *arr
     lw_span spans[count + 1];
     long tables_place = scratch_bytes;
     int span_count = 0;
-    shared = (__typeof__(shared)){.tables = zeroed((size_t)count * sizeof(packed_table)), .record = record_of(offer->site)};
+    shared = (__typeof__(shared)){.tables = zeroed((size_t)count * sizeof(packed_table))};
+    shared.record = record_of(offer->site);
     sharing.offer = offer, sharing.arrays = arrays, sharing.count = count;
     sharing.anchors = zeroed((size_t)count * sizeof(anchor));
     FOR_EACH_ARRAY(array) {
@@ -145,7 +152,7 @@ PUBLIC RARE int lw_parts_begin(const lw_parts_offer *offer, lw_shared_array *arr
     shared.scratch = extent_of(shared.call.scratch, (size_t)scratch_bytes);
     if (sharing.company == AMONG_DEVICES) release_all_held();
     place_shared_arrays(tables_place);
-    shared.inspections_last = watch_inspected();
+    shared.inspections_last = fetch_inspected();
     return 1;
 }
 
@@ -172,9 +179,11 @@ RARE static const char *end_rehearsal(void) {
 RARE static void start_in_earnest(void) {
     const lw_parts_offer *offer = sharing.offer;
     sharing.tally = shared.record ? &shared.record->shared : &sharing.untraced;
-    if (shared.record && offer->steps && (shared.record->steps = record_of(offer->steps))) shared.record->steps->is_step = 1;
+    if (shared.record && offer->steps && (shared.record->steps = record_of(offer->steps)))
+        shared.record->steps->is_step = 1;
     if (sharing.company == AMONG_RANKS_WITH_DEVICES && !keeps_parts(offer)) shared.outer_hold = lw_hold();
     memset(crew.has_computed, 0, sizeof crew.has_computed);
+    watch_inspected(); /* again, since taking an outgrown tract back ends the watch */
     settle_recalled(shared.inspections_last);
     for (int n = 0; n < sharing.count; n++)
         if (shared.tables[n].copy && !sharing.arrays[n].inspected) copy_table(&sharing.arrays[n], &shared.tables[n], 0);
@@ -207,7 +216,8 @@ RARE static void enter_in_tally(tally *done, long elapsed) {
     long devices = 0;
     for (int n = 0; n < crew.size; n++) devices += crew.has_computed[n];
     done->devices = lw_max(done->devices, devices);
-    done->path = sharing.company != AMONG_DEVICES ? "mpi" : done->devices ? own_device(sharing.target)->does->path : "cpu";
+    if (sharing.company != AMONG_DEVICES) done->path = "mpi";
+    else done->path = done->devices ? own_device(sharing.target)->does->path : "cpu";
     done->nanoseconds += elapsed;
     ADD(done->calls, 1);
 }

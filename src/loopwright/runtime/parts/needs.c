@@ -21,7 +21,8 @@ RARE static void note_need(int array, lw_need_kind kind, addresses area) {
 
 typedef struct { long stride, count; } stride_of_runs;
 
-RARE static void note_runs(int array, lw_need_kind kind, uintptr_t first, long run, const stride_of_runs *axes, int count) {
+RARE static void note_runs(int array, lw_need_kind kind, uintptr_t first, long run, const stride_of_runs *axes,
+                           int count) {
     if (!count) note_need(array, kind, (addresses){first, first + (uintptr_t)run});
     for (long n = 0; count && n < axes[count - 1].count; n++)
         note_runs(array, kind, first + (uintptr_t)(n * axes[count - 1].stride), run, axes, count - 1);
@@ -94,7 +95,8 @@ RARE static demand demand_of(const lw_step *step, const void *frame, long first,
     demand made = {0};
     char *at[sharing.count + 1];
     addresses hulls[sharing.count + 1];
-    for (int n = 0; n < sharing.count; n++) at[n] = (char *)sharing.arrays[n].base, hulls[n] = (addresses){0, 0};
+    find_own_arrays(at);
+    memset(hulls, 0, sizeof hulls);
     asking.wanted = &made, asking.is_fine = is_fine, asking.hulls = hulls, asking.extent = 0;
     step->needs(frame, at, first, last, part);
     for (int kind = 0; kind < COUNT(made.of); kind++) put_in_order(&made.of[kind]);

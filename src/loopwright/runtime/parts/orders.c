@@ -1,4 +1,4 @@
-/* What rank 0 tells its workers to do. They keep their assignments, so a step that repeats costs one short broadcast. */
+/* What rank 0 tells its workers to do. They keep their assignments, so a repeated step costs one short broadcast. */
 
 #define MOST_OBJECTS 64
 
@@ -11,7 +11,7 @@ typedef struct {
     int has_device;
     lw_target target;
     int frame_bytes;  /* a longer frame follows */
-    long frame[21];
+    _Alignas(16) long frame[20];
 } order;
 
 /* An assignment as it travels. Its anchors and its moves follow. */
@@ -26,7 +26,10 @@ typedef struct {
 typedef struct { unsigned long needs; char name[PATH_MAX]; } object_name;
 typedef struct { const void *address; object_name *name; uintptr_t start; int is_found; } object_search;
 
-static struct { struct { uintptr_t start; unsigned long needs; const char *objection; } all[MOST_OBJECTS]; int count; } objects;
+static struct {
+    struct { uintptr_t start; unsigned long needs; const char *objection; } all[MOST_OBJECTS];
+    int count;
+} objects;
 
 /* By the address if there is one, and otherwise by the name. */
 RARE static int match_object(struct dl_phdr_info *object, size_t size, void *wanted) {
@@ -35,7 +38,8 @@ RARE static int match_object(struct dl_phdr_info *object, size_t size, void *wan
     search->start = object->dlpi_addr;
     if (!search->address) return search->is_found = !strcmp(object->dlpi_name, search->name->name);
     for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++)
-        search->is_found |= part->p_type == PT_LOAD && (uintptr_t)search->address - search->start - part->p_vaddr < part->p_memsz;
+        search->is_found |= part->p_type == PT_LOAD &&
+                            (uintptr_t)search->address - search->start - part->p_vaddr < part->p_memsz;
     if (search->is_found) snprintf(search->name->name, PATH_MAX, "%s", object->dlpi_name);
     return search->is_found;
 }
@@ -134,7 +138,8 @@ typedef struct { briefing brief; anchor *anchors; stretch *moves; } kept_assignm
 RARE static void receive_assignment(kept_assignment *kept) {
     start_receiving(0, &kept->brief, sizeof kept->brief);
     await_messages();
-    long anchor_bytes = kept->brief.anchor_count * (long)sizeof(anchor), move_bytes = kept->brief.move_count * (long)sizeof(stretch);
+    long anchor_bytes = kept->brief.anchor_count * (long)sizeof(anchor);
+    long move_bytes = kept->brief.move_count * (long)sizeof(stretch);
     if (anchor_bytes) start_receiving(0, kept->anchors = resized(kept->anchors, (size_t)anchor_bytes), anchor_bytes);
     if (move_bytes) start_receiving(0, kept->moves = resized(kept->moves, (size_t)move_bytes), move_bytes);
     await_messages();
@@ -146,14 +151,15 @@ RARE static void take_own_device(lw_target target) {
                                          "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
     int n = 0;
     while (n < COUNT(variables) && !setting(variables[n])) n++;
-    use_device((int)((n < COUNT(variables) ? count_in(variables[n]) : network.rank) % lw_max(devices_present(target), 1)));
+    long on_node = n < COUNT(variables) ? count_in(variables[n]) : network.rank;
+    use_device((int)(on_node % lw_max(devices_present(target), 1)));
     lw_hold();
 }
 
 static void obey(const order *given) {
     static kept_assignment all[MOST_EXCHANGES];
     kept_assignment *kept = &all[given->slot];
-    long long_frame[given->frame_bytes / sizeof(long) + 1];
+    _Alignas(16) long long_frame[given->frame_bytes / sizeof(long) + 1];
     int is_long = given->frame_bytes > (int)sizeof given->frame;
     if (is_long) broadcast(long_frame, given->frame_bytes);
     if (given->is_new) receive_assignment(kept);

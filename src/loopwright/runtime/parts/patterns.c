@@ -45,14 +45,17 @@ static pattern *pattern_with(const void *key, size_t bytes) {
 }
 
 /* The last iteration of a part, where each of `takers` gets at least one, and work in proportion to its speed. */
-RARE static long last_of_share(const lw_step *step, const void *frame, lw_range all, long first, long part, long takers) {
+RARE static long last_of_share(const lw_step *step, const void *frame, lw_range all, long first, long part,
+                               long takers) {
     double before = 0, total = 0;
     int has_speeds = sharing.company == AMONG_DEVICES && takers <= part_count();
-    for (long n = 0; has_speeds && n < takers; n++) before += n <= part ? sharing.speeds[n] : 0, total += sharing.speeds[n];
+    for (long n = 0; has_speeds && n < takers; n++)
+        before += n <= part ? sharing.speeds[n] : 0, total += sharing.speeds[n];
     double fraction = has_speeds ? before / total : (double)(part + 1) / (double)takers;
     long low = first, high = all.high - (takers - 1 - part);
     if (part == takers - 1) return high;
-    if (!step->weight) return lw_min(lw_max(all.low - 1 + (long)(fraction * (double)(all.high - all.low + 1) + 0.5), low), high);
+    long if_even = all.low - 1 + (long)(fraction * (double)(all.high - all.low + 1) + 0.5);
+    if (!step->weight) return lw_min(lw_max(if_even, low), high);
     for (double wanted = fraction * step->weight(frame, NULL, all.low, all.high, 0); low < high;) {
         long middle = low + (high - low) / 2;
         if (step->weight(frame, NULL, all.low, middle, 0) < wanted) low = middle + 1;

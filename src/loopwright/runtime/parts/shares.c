@@ -26,7 +26,8 @@ RARE static int run_on_device(const share_call *call, long first, long last) {
 /* The moves of one kind and with one other side, from `first` on. */
 static stretches same_moves(stretches moves, const stretch *first) {
     const stretch *end = first;
-    while (end < moves.at + moves.count && end->holder == first->holder && !((end->tag ^ first->tag) & MOVE_BITS)) end++;
+    while (end < moves.at + moves.count && end->holder == first->holder && !((end->tag ^ first->tag) & MOVE_BITS))
+        end++;
     return (stretches){(stretch *)first, end - first, 0};
 }
 
@@ -45,7 +46,8 @@ RARE static void tell_device(stretches group, int move, const holdings *owner, i
         for (addresses left = it->area, piece; size_of(left); left.first = piece.end) {
             if (!(piece = is_in_tracts ? next_in_tract(left, &around) : left).end) break;
             if (count == room) areas = resized(areas, (size_t)(room = 2 * room + group.count) * sizeof *areas);
-            areas[count++] = is_in_tracts ? extent_of(working_place(around, piece.first), (size_t)size_of(piece)) : piece;
+            const char *place = is_in_tracts ? working_place(around, piece.first) : (char *)piece.first;
+            areas[count++] = extent_of(place, (size_t)size_of(piece));
         }
     if (move == PUBLISH) publish_all(areas, count);
     if (move == FORGET) outdate_all(areas, count);

@@ -1,6 +1,6 @@
 /* What the files for parts share.
  *
- * A *holder* is a memory. Holder 0 is the program's own. Among ranks, part n is holder n, so that rank 0 works in place.
+ * A *holder* is a memory. Holder 0 is the program's own. Among ranks, part n is holder n: rank 0 works in place.
  * Among devices, part n is holder n + 1, and all of them copy from and to the program's memory.
  */
 
@@ -28,7 +28,8 @@ typedef struct {
     stretches moves;
 } assignment;
 
-typedef struct { const char *base, *inside; } anchor; /* of an array: what its subscripts count from, and a byte of it */
+/* Of an array: what its subscripts count from, and a byte of it. */
+typedef struct { const char *base, *inside; } anchor;
 
 static __thread int is_leader;
 
@@ -54,9 +55,14 @@ static struct {
 static struct {
     stretches areas;
     int is_exposed;   /* a library's code is running. No other can reach them, so they need not come back for it */
-    int is_announced; /* and it announces its uses of memory */
+    int stays_spread; /* and there are some, which may stay where they are, since it announces its uses of memory */
 } distributed;
 
 static int first_part(void) { return sharing.company == AMONG_DEVICES; }
 static int part_count(void) { return sharing.holders - first_part(); }
 static int has_devices(void) { return sharing.company != AMONG_RANKS; }
+
+/* Each array's base in the program's own memory. */
+static void find_own_arrays(char **at) {
+    for (int n = 0; n < sharing.count; n++) at[n] = (char *)sharing.arrays[n].base;
+}

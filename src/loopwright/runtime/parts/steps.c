@@ -31,7 +31,7 @@ RARE static long stream_step(const lw_step *step, const void *frame, lw_range ra
         return count;
     }
     char *at[sharing.count + 1];
-    for (int n = 0; n < sharing.count; n++) at[n] = (char *)sharing.arrays[n].base;
+    find_own_arrays(at);
     crew.call = (share_call){step, frame, at, 0}, crew.shares = shares, crew.share_count = count;
     set_crew_to(stream_shares);
     return count;
@@ -39,7 +39,7 @@ RARE static long stream_step(const lw_step *step, const void *frame, lw_range ra
 
 static void run_on_host(const pattern *step, const void *frame) {
     char *at[sharing.count + 1];
-    for (int n = 0; n < sharing.count; n++) at[n] = (char *)sharing.arrays[n].base;
+    find_own_arrays(at);
     for (int kind = 0; holder.mirrors && kind < COUNT(step->demands->of); kind++)
         FOR_EACH_IN(it, step->demands->of[kind]) announce_use(it->area, kind != LW_READS);
     run_on_processor(&(share_call){step->step, frame, at, 0}, step->shares->low, step->shares->high);
@@ -54,7 +54,8 @@ static long take_step(const lw_step *step, const void *frame, lw_range range, in
     const pattern *found = pattern_of_step(step, frame, range, is_alone);
     exchange *next = advance(found, frame);
     if (rehearsal.is_on) {
-        rehearse((double)(sharing.company == AMONG_DEVICES ? next->scattered + next->gathered + next->busiest : next->busiest));
+        long through_host = sharing.company == AMONG_DEVICES ? next->scattered + next->gathered : 0;
+        rehearse((double)(through_host + next->busiest));
         if (sharing.company == AMONG_DEVICES && !fits_device(found->extent)) rehearsal.objection = no_device_memory;
         if (found->is_alone && !is_alone) rehearsal.objection = "what its parts would write cannot be told apart";
         return found->takers;

@@ -1,4 +1,4 @@
-/* Lists of stretches of the leader's addresses. Unless it is being filled, a list is in order and its items are apart. */
+/* Lists of stretches of the leader's addresses. Once it is filled, a list is in order and its items are apart. */
 
 typedef struct { addresses area; int holder, tag; } stretch;
 typedef struct { stretch *at; long count, room; } stretches;
@@ -26,7 +26,8 @@ RARE static void append(stretches *list, addresses area, int holder_of_it, int t
         last->area.end = area.end;
         return;
     }
-    if (list->count == list->room) list->at = resized(list->at, (size_t)(list->room = 2 * list->room + 4) * sizeof(stretch));
+    if (list->count == list->room)
+        list->at = resized(list->at, (size_t)(list->room = 2 * list->room + 4) * sizeof(stretch));
     list->at[list->count++] = (stretch){area, holder_of_it, tag};
 }
 
@@ -69,7 +70,8 @@ static const stretch *first_after(stretches list, uintptr_t address) {
 }
 
 #define FOR_EACH_MEETING(it, list, wanted) \
-    for (const stretch *it = first_after(list, (wanted).first); it < (list).at + (list).count && meet(it->area, wanted); it++)
+    for (const stretch *it = first_after(list, (wanted).first); \
+         it < (list).at + (list).count && meet(it->area, wanted); it++)
 
 static int meets_any(stretches list, addresses area) {
     FOR_EACH_MEETING(it, list, area) return 1;

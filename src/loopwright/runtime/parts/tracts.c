@@ -33,7 +33,7 @@ static char *working_place(const tract *around, uintptr_t address) {
     return network.rank ? in_tract(around, address) : (char *)address;
 }
 
-/* The first bytes of `area` that lie in one tract. A move never leaves the tracts, unless it only makes a device forget. */
+/* The first bytes of `area` that lie in one tract. Only a move that makes a device forget may leave the tracts. */
 static addresses next_in_tract(addresses area, const tract **around) {
     if (!size_of(area)) return (addresses){0, 0};
     if (!(*around = tract_with(area.first)))
