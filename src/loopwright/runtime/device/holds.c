@@ -110,7 +110,8 @@ PUBLIC void *lw_held_copy(void *to, const void *from, unsigned long bytes) {
 }
 
 PUBLIC void *lw_held_fill(void *to, int value, unsigned long bytes) {
-    if (writes_in_parts(to, NULL, value, bytes) || (holder.mirrors && writes_on_device(to, NULL, value, bytes))) return to;
+    if (writes_in_parts(to, NULL, value, bytes) || (holder.mirrors && writes_on_device(to, NULL, value, bytes)))
+        return to;
     lw_touch(to, bytes, 1);
     return memset(to, value, bytes);
 }
