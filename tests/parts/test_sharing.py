@@ -1,5 +1,6 @@
 """Kernels that ranks or devices share give the original's results, and move only what they must."""
 
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -141,3 +142,17 @@ def test_parts_copy_and_clear_their_own_blocks(run, target, parts):
     moved = sum(long[key] - short[key] for key in ("bytes_to_device", "bytes_from_device", "bytes_exchanged"))
     assert long["devices"] == parts
     assert moved < 10 * 0.15 * 401 * 101 * 8
+
+
+@ON_DEVICES
+def test_a_constructor_does_not_wait_for_devices_that_wait_for_the_loader(tmp_path):
+    for factor in (2, 3):
+        text = f"void scale{factor}(int n, double *a) {{ for (int i = 0; i < n; i++) a[i] *= {factor}; }}\n"
+        text += f"double a[9000];\n__attribute__((constructor)) static void load(void) {{ scale{factor}(9000, a); }}\n"
+        source, env = harness.write(tmp_path, text), {"LOOPWRIGHT_TARGET": "opencl"}
+        harness.build_optimised(source, tmp_path, ["-shared", "-fPIC"], env=env).rename(tmp_path / f"{factor}.so")
+    host = "from ctypes import *; CDLL('./2.so', RTLD_GLOBAL).scale2(9000, (c_double * 9000)()); CDLL('./3.so')"
+    (tmp_path / "python").symlink_to(sys.executable)
+    trace = harness.run(tmp_path / "python", "-c", host, force=True, env=jobs.company("opencl", 2)[1], timeout=60).trace
+    assert ("opencl", 2) in {(row["path"], row["devices"]) for row in trace}
+    assert row_of(trace, "scale3")["calls"] == 1
