@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from weave_command import aspect, command, output_of
 from weaving import Bench
 
 MAIN = '#include <stdio.h>\n#include "{}"\nint other(void);\nint main(void) {{ printf("%d %d", f(), other()); }}\n'
@@ -48,3 +49,13 @@ def test_a_new_header_beside_a_source_that_has_no_folder(tmp_path, monkeypatch):
     bench.select("file")[0].add_include("new.h")
     bench.one("return").insert_before("added();")
     assert bench.one("call").declaration.filename == "new.h"
+
+
+def test_a_header_from_a_relative_folder_outlasts_another_parse(tmp_path):
+    files = {
+        "a.lara": aspect('select file end apply exec addGlobal("g", "int", "0"); $file.root.rebuild(); end'),
+        "p.c": MAIN.format("f.h") + "int other(void) { return 0; }",
+        "include/f.h": "static int f(void) { return 1; }\n",
+    }
+    command(tmp_path, files, "a.lara", "p.c", "-o", "out", "-Iinclude")
+    assert output_of(tmp_path, "p.c") == "1 0"

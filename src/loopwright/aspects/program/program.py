@@ -124,8 +124,9 @@ class Program:
         if file and not shared:
             changed = [file] if file in changed else []
         groups = [changed] if shared else [[each] for each in changed]
-        settled = [self._settle(group) for group in groups]
-        return all(settled)
+        errors = [self.error for group in groups if not self._settle(group)]
+        self.error = errors[0] if errors else self.error
+        return not errors
 
     def parses_as_woven(self) -> bool:
         """Like `settle`, but it only answers, and so spares the work of carrying join points over."""

@@ -70,12 +70,12 @@ class Reading:
         return any(cursor.name == name for cursor in self._places.top_level)
 
     def inclusions(self) -> list[Inclusion]:
-        real = {file: path for path, file in self._files.items()}
+        """Headers are told by their paths, since Clang has a handle for each way of spelling one."""
         return [
-            Inclusion(path, Stretch(it.extent.start.written()[2], it.extent.end.written()[2]), it.name, real[header])
-            for file, path in real.items()
+            Inclusion(path, Stretch(it.extent.start.written()[2], it.extent.end.written()[2]), it.name, header)
+            for path, file in self._files.items()
             for it in self._top_level[file]
-            if it.kind == Kind.INCLUSION and (header := it.included_file) in real
+            if it.kind == Kind.INCLUSION and (header := self._places.real_path(it.included_file)) in self._files
         ]
 
     @cached_property
