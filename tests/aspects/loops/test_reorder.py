@@ -1,7 +1,10 @@
 """Interchange, tiling, and the run-time test that they share with the other actions."""
 
+import pytest
 from loop_bench import Kernels
 from weaving import Bench
+
+from loopwright.aspects.refusal import Refusal
 
 PRODUCT = """
     for (int i = 0; i < n; i++)
@@ -256,5 +259,6 @@ def test_a_lambda_shares_what_it_captures(tmp_path):
     bench = Bench(tmp_path, source, name="main.cpp")
     outer, inner, ranged = bench.root.descendants("loop")
     outer.interchange(inner)
-    bench.refuses(lambda: ranged.unroll(2), "three clauses")
+    with pytest.raises(Refusal, match="range-based"):
+        ranged.unroll(2)
     assert bench.run() == bench.run_original()

@@ -121,6 +121,8 @@ class Site:
     def require_own_text(self, statement: s.Stmt) -> None:
         """Its text must be that statement, and no more or less. A loop must be entered only at its head."""
         span, parent = statement.span, self.parents[statement]
+        if parent.span.start == span.start and self.text.startswith(("for ", "for("), span.start):
+            raise Declined("uncounted", span, "it is a range-based `for`", "give it a counter")
         others = (each.span for each in s.children(parent) if each is not statement)
         is_shared = any(it.start < span.end and span.start < it.end and it.start < it.end for it in others)
         outer = (each.span for each in self.ancestors(statement) if each.span.start < each.span.end)
