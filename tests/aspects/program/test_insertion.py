@@ -248,3 +248,30 @@ def test_random_insertions_leave_the_rest_of_the_program_alone(tmp_path, seed):
     random_edits(bench, seed, settling=seed % 3 * 0.2)
     kept = [number for number in bench.run().split() if int(number) < 100]
     assert kept == re.findall(r"\d+", TRACED)
+
+
+def test_code_joins_a_single_statement_under_openmp(tmp_path):
+    source = """#include <stdio.h>
+int main(void) {
+#pragma omp parallel num_threads(2)
+    printf("a"); // twice
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    printf("b");
+}
+"""
+    bench = Bench(tmp_path, source, "-fopenmp")
+    for call in bench.select("call"):
+        call.insert_before(f"const char *again = {call.arg(0).code};")
+        call.insert_after("fputs(again, stdout);")
+    assert bench.run() == "aaaabb"
+
+
+def test_declarations_keep_their_attributes_and_their_linkage(tmp_path):
+    source = 'extern "C" int f(int);\n[[nodiscard]] int g();\n[[deprecated]] [[maybe_unused]] int h();\nint i();\n'
+    bench = Bench(tmp_path, source, name="main.cpp")
+    f, g, h, _ = bench.select("function")
+    f.insert_before("int a;")
+    g.insert_before("int b;")
+    h.detach()
+    assert " ".join(bench.text().split()) == 'int a; extern "C" int f(int); int b; [[nodiscard]] int g(); int i();'

@@ -74,7 +74,8 @@ class Loop(Statement):
     @attribute
     def rank(self) -> list[int]:
         """`2,1` for the first loop inside the second of its function."""
-        return rank_among(self._in_settled_function(), LOOPS)
+        node = self._in_settled_function()
+        return rank_among(self.source, node, LOOPS)
 
     @attribute
     def id(self) -> str:

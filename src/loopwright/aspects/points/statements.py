@@ -231,7 +231,7 @@ class If(Statement):
         """Its number among the `if`s of its level, after those of the `if`s around it."""
         if function := self.at(self.node.enclosing(FUNCTIONS)):
             function.settled(_IF)
-        return rank_among(self.node, frozenset({"IfStmt"}))
+        return rank_among(self.source, self.node, frozenset({"IfStmt"}))
 
     @action
     def set_cond(self, cond: str | Written) -> None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
+from loopwright.aspects.program.file import SourceFile
 from loopwright.source.written.tree import FUNCTIONS, LOOPS, RECORDS, Node
 
 _AGGREGATES = LOOPS | {"CompoundStmt", "IfStmt", "SwitchStmt", "CXXTryStmt", "CXXCatchStmt"}
@@ -32,15 +35,15 @@ def own_nodes(top: Node, kinds: frozenset[str]) -> list[Node]:
     return [node for node in nodes if node.kind in kinds and not node.repeats]
 
 
-def rank_among(node: Node, kinds: frozenset[str]) -> list[int]:
+def rank_among(file: SourceFile, node: Node, kinds: frozenset[str]) -> list[int]:
     """Its number among those of these kinds at its level, after the numbers of those around it."""
     path = []
-    for each in (node, *node.ancestors()):
-        if each.kind in FUNCTIONS:
-            break
+    for each in takewhile(lambda it: it.kind not in FUNCTIONS, (node, *node.ancestors())):
         if each.kind in kinds:
             outer = each.enclosing(kinds | FUNCTIONS)
-            level = outer.descendants(lambda it: it.kind not in kinds) if outer else [each]
-            peers = (it for it in level if it.kind in kinds and not it.repeats)
-            path.append(next((number for number, it in enumerate(peers, 1) if it is each), 1))
+            if (outer, kinds) not in file.remembered:
+                level = outer.descendants(lambda it: it.kind not in kinds) if outer else [each]
+                peers = (it for it in level if it.kind in kinds and not it.repeats)
+                file.remembered[outer, kinds] = {it: number for number, it in enumerate(peers, 1)}
+            path.append(file.remembered[outer, kinds].get(each, 1))
     return path[::-1]

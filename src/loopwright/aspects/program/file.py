@@ -205,10 +205,17 @@ class SourceFile:
         edits = iter(self.draft.edits) if span is self.root else self.draft.inside(span, around=is_naked)
         if words is None:
             return any(edits)
-        return any(
+        journal, question = self.draft.journal, (span.start, span.end, words)
+        if (seen := self.remembered.get(question)) is not None:  # a long function is asked again for each loop
+            edits = (edit for edit in journal[seen:] if span.start <= edit.owner.start and edit.owner.end <= span.end)
+        cuts_in = (
             (edit.layer == Layer.OWN and edit.owner.start < edit.owner.end) or self._mentions(edit.text, words)
             for edit in edits
         )
+        if any(cuts_in):
+            return True
+        self.remembered[question] = len(journal)
+        return False
 
     def _mentions(self, text: bytes, words: frozenset[bytes]) -> bool:
         found = _words_in(text)

@@ -15,6 +15,10 @@ _ATTACHING = re.compile(
     rb"|GCC\s+(?:unroll|ivdep|novector)|clang\s+loop|(?:no)?(?:unroll|vector)|ivdep|simd|loop_count|loopwright"
     rb"|lara\s+(?:marker|tag))"
 )
+_OF_A_BLOCK = re.compile(
+    rb"#\s*pragma\s+omp\s+(?:parallel(?![\s\\]+(?:for|loop|sections|master|masked)\b)|single|master|masked|critical|task"
+    rb"|section|ordered)\b(?![\s\\]+taskloop)"
+)
 
 
 def attaches(text: bytes) -> bool:
@@ -41,6 +45,27 @@ def with_pragmas(file: SourceFile, node: Node) -> Node:
     return first
 
 
+def governs_one_block(file: SourceFile, node: Node) -> bool:
+    """Whether an OpenMP directive runs this one simple statement in some special way, such as on every thread."""
+    if node.kind == "CompoundStmt" or with_pragmas(file, node) is node or node.parent is None:
+        return False
+    nearest = next(it for it in reversed(node.parent.children[: index_of(node)]) if it.kind == "Pragma")
+    return bool(_OF_A_BLOCK.match(file.text, nearest.start, nearest.end))
+
+
+def attributes_start(file: SourceFile, node: Node) -> int:
+    """Clang leaves a declaration's leading `[[...]]` out of it."""
+    start = node.start
+    while (
+        file.text[max(start - 80, 0) : start].rstrip().endswith(b"]]") and (at := file.text.rfind(b"[[", 0, start)) >= 0
+    ):
+        line = file.text[file.text.rfind(b"\n", 0, at) + 1 : at]
+        if b"//" in line or b"#" in line or b";" in file.text[at:start] or node.enclosing({"CompoundStmt"}):
+            break
+        start = at
+    return start
+
+
 def target_of(note: Node) -> Node | None:
     """The statement or declaration that follows a pragma or a comment."""
     siblings = note.parent.children if note.parent else []
@@ -57,6 +82,9 @@ def neighbour(file: SourceFile, node: Node, after: bool) -> Node:
     is_strict = node.is_statement and node.parent is not None and _is_list(node.parent)
     member = node
     while (parent := member.parent) is not None:
+        if parent.kind == "LinkageSpecDecl" and parent.end == member.end:  # `extern "C"` without braces
+            member = parent
+            continue
         if _is_list(parent) and _has_room(member, parent, after):
             if member.is_statement or member is node or not node.is_expression or parent.kind == "CompoundStmt":
                 break

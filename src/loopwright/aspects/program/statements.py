@@ -9,7 +9,15 @@ from typing import Literal
 from loopwright.aspects.program import lines
 from loopwright.aspects.program.draft import Edit, Layer
 from loopwright.aspects.program.file import SourceFile
-from loopwright.aspects.program.placing import attaches, index_of, neighbour, target_of, with_pragmas
+from loopwright.aspects.program.placing import (
+    attaches,
+    attributes_start,
+    governs_one_block,
+    index_of,
+    neighbour,
+    target_of,
+    with_pragmas,
+)
 from loopwright.source.tokens import code_only, tokens
 from loopwright.source.written.tree import LABELS, NOTES, Node, Spanned, Stretch
 
@@ -23,8 +31,8 @@ def insert_before(file: SourceFile, node: Node, code: str) -> Edit:
     """Ahead of the statement that holds `node`, and of that statement's pragmas."""
     member = neighbour(file, node, after=False)
     is_pragma = attaches(code.strip().encode()) and "\n" not in code.strip()
-    first = member if is_pragma else with_pragmas(file, member)
-    span = Stretch(first.start, member.end)
+    first = member if is_pragma or governs_one_block(file, member) else with_pragmas(file, member)
+    span = Stretch(attributes_start(file, first), member.end)
     with file.editing(span):
         lead = _make_room(file, member, code, first)
         return _before(
@@ -42,7 +50,7 @@ def insert_after(file: SourceFile, node: Node, code: str) -> Edit:
     with file.editing(Stretch(member.start, member.end)):
         code = _make_room(file, member, code, None) + _with_cause(file, code)
         indent = lines.indentation(file.text, member.start) + _STEP * (member.kind in LABELS)
-        is_naked = bool(member.parent and member.parent.naked)
+        is_naked = bool(member.parent and member.parent.naked) or governs_one_block(file, member)
         return _following(file, member, "after", member, code, indent, Layer.STATEMENT, passes_comment=not is_naked)
 
 
@@ -70,10 +78,8 @@ def insert_last(file: SourceFile, block: Node, code: str, beside: Sequence[Node]
             code = f"; {code}"
         if not lines.starts_line(file.text, closing.start):
             return _before(file, closing, code, Layer.BODY)
-        outer, inner = (
-            lines.indentation(file.text, closing.start),
-            _inner_indentation(file, block, beside or block.children),
-        )
+        outer = lines.indentation(file.text, closing.start)
+        inner = _inner_indentation(file, block, beside or block.children)
         text = f"{inner.removeprefix(outer)}{lines.indented(code, inner)}\n{outer}"
         return file.draft.before(closing, file.encoded(text), Layer.BODY)
 
@@ -99,6 +105,8 @@ def remove_statement(file: SourceFile, node: Node, leaving: str = "") -> Edit:
     file.check_editable(node)
     first = with_pragmas(file, node) if node.kind not in NOTES else node
     pragmas = node.parent.children[index_of(first) : index_of(node)] if node.parent else []
+    if (start := attributes_start(file, node)) < node.start:
+        file.replace(Stretch(start, node.start), "")
     for pragma in pragmas:
         if pragma.kind == "Pragma":
             replace_statement(file, pragma, "")
@@ -177,6 +185,11 @@ def _make_room(file: SourceFile, member: Node, code: str, first: Node | None) ->
         if not holder.is_exact or member.argument_of:
             raise file.refusal(member, f"this body is part of the macro `{holder.macro or member.argument_of}`")
         brace(file, holder)
+    if code.strip() and governs_one_block(file, member) and not attaches(code.strip().encode()):
+        if ("governed", member.key) not in file.marks:
+            file.marks.add(("governed", member.key))
+            _enclose(file, member, lines.indentation(file.text, member.start))
+        return ""
     if holder.kind != "CompoundStmt" or not _DECLARES.search(code_only(code.encode()).decode()):
         return ""
     if file.language == "c++" and holder.parent and holder.parent.kind == "SwitchStmt":
