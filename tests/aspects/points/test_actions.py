@@ -121,9 +121,11 @@ def test_set_type(tmp_path, declaration, name, type, expected):
 def test_types_change_in_every_declaration_and_in_expressions(tmp_path):
     bench = Bench(tmp_path, PROJECT)
     bench.one("function:sum").set_type("float")
-    model.assign(bench.one("param:more"), "native_type", "int")
+    model.assign(bench.one("var:more"), "native_type", "int")
     assert bench.one("call:sum").type.code == "float"
     assert bench.run().split()[0] == "5"
+    with pytest.raises(Refusal, match="no type is written for this `call`"):
+        bench.one("call:sum").set_type("int")
 
 
 def test_every_variable_of_a_list_can_change(tmp_path):

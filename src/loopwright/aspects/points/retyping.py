@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from loopwright.aspects.model import action_of, also
 from loopwright.aspects.points.declarations import Declarator, Variable
+from loopwright.aspects.points.expressions import VariableReference
 from loopwright.aspects.points.references import declarations_of
 from loopwright.aspects.points.types import TypePoint, type_from
-from loopwright.aspects.points.written import point_as
+from loopwright.aspects.points.written import Written, point_as
 from loopwright.aspects.program.file import SourceFile
 from loopwright.source.written.declarators import STORAGE_WORDS, declarator, declarators_beside, specifiers
 from loopwright.source.written.tree import FUNCTIONS, Node, Stretch
 from loopwright.source.written.types import Type
 
 
-@action_of(Declarator)
-def set_type(point: Declarator, type: TypePoint | str) -> None:
-    """Change its type, or what a function returns, in all its declarations. `double a, b;` is split if need be."""
+@action_of(Written)
+def set_type(written: Written, type: TypePoint | str) -> None:
+    """Change what it declares or names, or what a function returns, in every declaration. A list may be split."""
+    point = _declaration(written)
     if ("retyped", point.node.key) in point.source.marks:
         point.source.settle()
     points = [it for place in _redeclarations(point.source, point.node) if (it := point_as(Declarator, *place))]
@@ -27,16 +29,24 @@ def set_type(point: Declarator, type: TypePoint | str) -> None:
         _retype(each, new, keeps_tail)
 
 
-@action_of(Variable)
+@action_of(Variable, VariableReference)
 @also("setNative_type")
-def set_native_type(variable: Variable, type: TypePoint | str) -> None:
-    """Change the type that is left once its pointers and dimensions are taken away."""
+def set_native_type(point: Written, type: TypePoint | str) -> None:
+    """Change the variable's type that is left once its pointers and dimensions are taken away."""
+    variable = _declaration(point)
     if variable.type:
         base = variable.type.written
         while base.inner and not base.kind.startswith("Function"):
             base = base.inner
         new = "const " * (base.const and not type_from(type).const) + type_from(type).spelling
         set_type(variable, variable.type.code.replace(base.spelling, new, 1))
+
+
+def _declaration(point: Written) -> Declarator:
+    found = point.decl if isinstance(point, VariableReference) else point.resolved()
+    if not isinstance(found, Declarator):
+        raise point.refusal(f"no type is written for this `{point.join_point_type}`; a declaration or a cast has one")
+    return found
 
 
 def _redeclarations(file: SourceFile, node: Node) -> list[tuple[SourceFile, Node]]:
