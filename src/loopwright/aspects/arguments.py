@@ -34,6 +34,8 @@ class Parameters:
         if value is None and parameter.default is not parameter.empty:
             return parameter.default
         hint = self._hint(parameter)
+        if type(value) is str and type(hint) is UnionType and str in hint.__args__:
+            return value  # by far the commonest case
         if (fitted := _fitted(value, hint)) is _UNFIT:
             given = "undefined" if value is None else repr(value)
             raise Refusal(f"`{parameter.name.rstrip('_')}` of `{self._name}` must be {_described(hint)}, not {given}")

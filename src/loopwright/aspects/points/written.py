@@ -91,7 +91,7 @@ class Written(JoinPoint):
     @property
     def source(self) -> SourceFile:
         """The file that `node` belongs to."""
-        self.node  # noqa: B018  (finding it may settle, and move it to a file of its own)
+        self.node  # noqa: B018  (finding it may settle, and so move it to another file)
         return self.anchor.file
 
     @property
@@ -195,9 +195,7 @@ class Written(JoinPoint):
         if isinstance(code, Written) and moves_into(code, file, edit):
             code._is_guess = True
             return code
-        family = family or (
-            "Decl" if self.node.enclosing({"CompoundStmt"}) is None and not self.node.is_statement else "Stmt"
-        )
+        family = family or ("Stmt" if self.node.is_statement or self.node.enclosing({"CompoundStmt"}) else "Decl")
         text = file.decoded(edit.text) if code is None else text_from(code)
         point = made(self.program, family, text.strip())
         if not text.strip() or ((code is not None or not self.program.cause) and moves_into(point, file, edit)):
@@ -315,8 +313,9 @@ class Written(JoinPoint):
 
     def _check_has_neighbours(self) -> None:
         node, file = self.node, self.source
-        has_statement = any(it.is_statement or it.kind in NOTES for it in (node, *node.ancestors()))
-        if file.top is None or node.role in BODIES or (file.graft and (has_statement or node.is_declaration)):
+        if file.top is None or node.role in BODIES:
+            return
+        if file.graft and (not node.is_expression or any(it.is_statement for it in node.ancestors())):
             return
         if file.graft:
             raise self.refusal(f"the code around this does not parse yet: {self.program.error}")

@@ -56,7 +56,7 @@ class SourceFile:
         """What has been worked out from the last parse."""
         self._tree: Tree | Node = Node("TranslationUnit", 0, len(text))
         self._known_inner = 0
-        self.encoding = "utf-8" if text == text.decode(errors="ignore").encode() else "latin-1"
+        self.encoding = "utf-8" if text.isascii() or text == text.decode(errors="ignore").encode() else "latin-1"
         self.newline = "\r\n" if b"\r\n" in text[: text.find(b"\n") + 1] else "\n"
 
     def fragment(self, draft: Draft, frozen: str = "") -> SourceFile:
@@ -106,7 +106,7 @@ class SourceFile:
             return code.encode(errors="replace")
 
     def woven(self) -> bytes:
-        return self.applied()[0]
+        return self.applied()[0] if self.draft.edits or self.top is None else self.text[self.top.start : self.top.end]
 
     def applied(self) -> tuple[bytes, Shift]:
         return self.draft.applied(self.top)

@@ -112,17 +112,23 @@ def _moved(promise: Promise, move: Callable[[int], int]) -> Promise:
 
 def graft(piece: SourceFile, host: SourceFile, edit: Edit) -> bool:
     """Say whether the edit's text holds the piece."""
-    wanted, held = _SOLID.findall(piece.woven()), _SOLID.findall(edit.text)
-    at = b"".join(held).rfind(b"".join(wanted))
-    if at < 0 or not wanted:
+    if (held := _place_in(edit.text, piece.woven().strip())) is None:
         return False
-    places = list(islice(_SOLID.finditer(edit.text), at, at + len(wanted)))
-    end = places[-1].end()
-    end += len(edit.text[end:]) - len(edit.text[end:].lstrip(bytes(range(128, 256))))
-    piece.graft = Graft(piece, host, edit, edit.text[: places[0].start()], edit.text[end:])
+    piece.graft = Graft(piece, host, edit, edit.text[: held.start], edit.text[held.end :])
     piece.draft.on_change = piece.graft.refresh
     host.grafts.append(piece.graft)
     return True
+
+
+def _place_in(text: bytes, code: bytes) -> Stretch | None:
+    """Whatever its layout there."""
+    if code and (at := text.rfind(code)) >= 0:
+        return Stretch(at, at + len(code))
+    wanted = b"".join(_SOLID.findall(code))
+    if not wanted or (at := b"".join(_SOLID.findall(text)).rfind(wanted)) < 0:
+        return None
+    places = list(islice(_SOLID.finditer(text), at, at + len(wanted)))
+    return Stretch(places[0].start(), len(text) - len(text[places[-1].end() :].lstrip(bytes(range(128, 256)))))
 
 
 def _may_be(old: Node, node: Node) -> bool:

@@ -34,7 +34,7 @@ def line_end(text: bytes, offset: int) -> int | None:
 def indented(code: str, indent: str) -> str:
     """For a place that has `indent` already. Raw strings and continued lines keep their spaces."""
     code = code.replace("\r\n", "\n")
-    if _VERBATIM.search(code):
+    if "\n" not in code or _VERBATIM.search(code):
         return code.strip()
     first, _, rest = code.partition("\n")
     if not first.strip():
