@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -70,7 +71,9 @@ class Clock:
                 os._exit(2)
             raise Stopped(self.fatal)
 
-        previous = signal.signal(signal.SIGALRM, expire)
+        previous, report = signal.signal(signal.SIGALRM, expire), sys.unraisablehook
+        # Inside a callback from Clang, `Stopped` cannot be raised. The timer raises it again.
+        sys.unraisablehook = lambda lost: None if isinstance(lost.exc_value, Stopped) else report(lost)
         self._is_running = True
         signal.setitimer(signal.ITIMER_REAL, self.limits.seconds, _REPEAT)
         try:
@@ -82,6 +85,7 @@ class Clock:
             self._is_running = False
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, previous)
+            sys.unraisablehook = report
         if self.fatal:
             raise self.fatal
 
