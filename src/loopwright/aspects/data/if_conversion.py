@@ -11,7 +11,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from loopwright.aspects.program.statements import replace_statement
-from loopwright.aspects.rewriting.effects import Effects, effects_of, is_pure_maths
+from loopwright.aspects.rewriting.effects import Effects, effects_of, is_pure_maths, may_trap
 from loopwright.aspects.rewriting.names import fresh
 from loopwright.aspects.rewriting.regions import constructs_around
 from loopwright.aspects.rewriting.sites import Site, callee_of, within
@@ -140,5 +140,4 @@ def _danger(site: Site, known: set[bytes], changes: Effects, has_order: bool) ->
     if node.kind in CALLS:
         callee = callee_of(node)
         return "" if callee and is_pure_maths(callee) else "would be called"
-    is_division = node.operator in ("/", "%", "/=", "%=") and not any(type_of(each).is_float for each in node.children)
-    return "may trap" if is_division and node.children[1].value in (None, 0, -1) else ""
+    return "may trap" if may_trap(node) else ""

@@ -10,7 +10,7 @@ from loopwright.aspects.program.statements import replace_statement
 from loopwright.aspects.rewriting.attempts import Trial
 from loopwright.aspects.rewriting.meaning import check_same_meaning
 from loopwright.aspects.rewriting.names import check_not_in_pragmas, words_in
-from loopwright.aspects.rewriting.sites import Site, mentions, within
+from loopwright.aspects.rewriting.sites import NAMES, Site, mentions, within
 from loopwright.aspects.rewriting.texts import canonical, has_variable_length, is_record, layers, type_of, unqualified
 from loopwright.aspects.rewriting.uses import is_automatic
 from loopwright.aspects.rewriting.whole_program import check_all_uses_visible, check_runs_once_at_a_time
@@ -97,13 +97,17 @@ class Movable:
         _put_instead(site.at(site.node.parent), f"{access} = {cast}{site.at(init).code};" if init else "")
 
     def check_arrived(self, file: SourceFile, edit: Edit) -> None:
-        """Its type and its initialiser mean what they did."""
+        """Its type and its initialiser mean what they did, and its uses still name it."""
         trial = Trial(file.program)
         new = next(each for each in trial.nodes(file, edit) if each.is_declaration and each.name == self.name)
         if canonical(new.type) != canonical(self.type):
             raise self.site.refusal(f"the type of `{self.name}` would mean something else in the new place")
         if self.init and (init := new.child("init")):
             check_same_meaning(self.site, [self.init], trial.text(file), [init])
+        named = (each for root in trial.roots() for each in root.descendants() if each.name == self.name)
+        uses = [it for it in named if it.kind in NAMES and not it.repeats and it.facts.identity == new.facts.identity]
+        if len(uses) < len(self.uses):
+            raise self.site.refusal(f"its uses would name another `{self.name}` that it hides; rename it first")
 
 
 def check_one_copy(site: Site, name: str) -> None:

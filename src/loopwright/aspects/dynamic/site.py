@@ -11,10 +11,12 @@ from loopwright.aspects import model
 from loopwright.aspects.dynamic.values import Late, named, of_program
 from loopwright.aspects.points.written import Written
 from loopwright.aspects.refusal import Refusal
+from loopwright.aspects.rewriting.uses import is_store
 from loopwright.errors import InputError
 from loopwright.source.written.tree import CALLS, FUNCTIONS, LOOPS, Node
 
 _JUMPS = ("ReturnStmt", "BreakStmt", "ContinueStmt", "GotoStmt")
+_ACTING = CALLS | {"StmtExpr", "VAArgExpr", "CXXNewExpr", "CXXDeleteExpr"}
 
 
 class Body(NamedTuple):
@@ -32,12 +34,7 @@ class Body(NamedTuple):
 
 
 def has_effects(node: Node) -> bool:
-    for each in (node, *node.descendants()):
-        is_assignment = each.operator.endswith("=") and each.operator not in ("==", "!=", "<=", ">=")
-        is_step = "++" in each.operator or "--" in each.operator
-        if is_assignment or is_step or each.kind in (*CALLS, "StmtExpr", "VAArgExpr", "CXXNewExpr", "CXXDeleteExpr"):
-            return True
-    return False
+    return any(is_store(each) or each.kind in _ACTING for each in (node, *node.descendants()))
 
 
 @dataclass

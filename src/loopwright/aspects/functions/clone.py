@@ -9,7 +9,7 @@ from loopwright.aspects.program.program import is_header
 from loopwright.aspects.program.statements import insert_after, insert_before
 from loopwright.aspects.rewriting.attempts import Trial
 from loopwright.aspects.rewriting.headers import prototype
-from loopwright.aspects.rewriting.meaning import check_same_meaning
+from loopwright.aspects.rewriting.meaning import check_no_own_state, check_same_meaning
 from loopwright.aspects.rewriting.names import check_new, words_in
 from loopwright.aspects.rewriting.sites import Site, at_namespace_scope, body_of, declarations, sees
 from loopwright.aspects.rewriting.texts import Change, at_margin, changed, type_of
@@ -77,6 +77,7 @@ def clone_on_file(function: Site, name: str, file_name: str) -> Path:
     insert_before(function.file, node, _copy(function, name, changes, with_body=False).removeprefix("static ").lstrip())
     copy = _copy(function, name, changes, with_body=True).removeprefix("static ").lstrip()
     text = "\n".join([*_surroundings(function), "", copy, ""])
+    check_no_own_state(function)
     file = program.add(path, Path(file_name), function.file.encoded(text))
     trial = Trial(program)
     made = next(each for each in trial.root(file).children if each.name == name)

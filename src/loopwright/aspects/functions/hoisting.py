@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from loopwright.aspects.program.placing import with_pragmas
-from loopwright.aspects.rewriting.effects import Effects, effects_of
+from loopwright.aspects.rewriting.effects import ANYWHERE, Effects, effects_of
 from loopwright.aspects.rewriting.sites import Site, within
-from loopwright.aspects.rewriting.uses import UNEVALUATED
+from loopwright.aspects.rewriting.uses import UNEVALUATED, is_store
 from loopwright.source.written.tree import CALLS, Node
 
 _HOLDERS = frozenset({"ExprStmt", "DeclStmt", "ReturnStmt", "IfStmt", "SwitchStmt", "ForStmt", "VarDecl"})
+_ONLY_LOOKING = frozenset(
+    f"__builtin_{name}" for name in ("constant_p", "object_size", "dynamic_object_size", "classify_type", "assume")
+)
+"""These do not evaluate their arguments."""
 
 
 def check_hoistable(part: Site, what: str) -> Node:
@@ -27,7 +31,9 @@ def check_hoistable(part: Site, what: str) -> Node:
     for name in within(part.node):
         if name.kind == "DeclRefExpr" and name.local and node.start <= name.local.start < node.end:
             raise part.refusal(f"{what} uses `{name.name}`, which the same statement declares")
-    if touch := effects_of([part]).conflict(_effects_besides(part, others)):
+    own, rest = effects_of([part]), _effects_besides(part, others)
+    may_end_program = ANYWHERE in rest.writes
+    if touch := own.conflict(rest) or (own.may_trap if may_end_program else None):
         cause = f"the order of {what} and the rest of its statement matters"
         raise part.refusal(f"{cause}: {touch.site.place} {touch.what}")
     return node
@@ -39,11 +45,8 @@ def _obstacle(part: Site, node: Node, parent: Node) -> str:
         return f"is inside the macro `{node.argument_of or node.macro}`"
     if not is_first and (parent.operator in ("&&", "||") or parent.kind == "ConditionalOperator"):
         return "runs only under a condition"
-    if (
-        parent.kind in UNEVALUATED
-        or parent.kind == "Expr"
-        or (parent.kind.endswith("CastExpr") and parent.children[-1] is not node)
-    ):
+    is_in_type = parent.kind.endswith(("CastExpr", "CompoundLiteralExpr")) and parent.children[-1] is not node
+    if parent.kind in (*UNEVALUATED, "Expr") or is_in_type or (parent.kind in CALLS and parent.name in _ONLY_LOOKING):
         return "is not always evaluated"
     if parent.kind == "VarDecl" and (node.role != "init" or parent.facts.storage == "static"):
         return "is in a type, or in the initialiser of a static variable"
@@ -65,17 +68,13 @@ def _effects_besides(part: Site, others: list[Node]) -> Effects:
     effects = effects_of(part.at(each) for each in others)
     targets = [each for each in others if each.parent and each.parent.children[0] is each and _assigns(each.parent)]
     for place, touch in list(effects.writes.items()):
-        is_store = (
+        is_target = (
             any(each.start <= touch.site.node.start < each.end for each in targets) and touch.site.file is part.file
         )
-        if is_store and not any(_has_side_effect(it) for each in others for it in within(each)):
+        if is_target and not any(is_store(it) or it.kind in CALLS for each in others for it in within(each)):
             del effects.writes[place]
     return effects
 
 
 def _assigns(node: Node) -> bool:
     return node.operator == "=" or node.kind == "CompoundAssignOperator"
-
-
-def _has_side_effect(node: Node) -> bool:
-    return _assigns(node) or "++" in node.operator or "--" in node.operator or node.kind in CALLS

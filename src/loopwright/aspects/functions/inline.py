@@ -19,7 +19,7 @@ from loopwright.aspects.program.statements import insert_before, replace_stateme
 from loopwright.aspects.rewriting.attempts import Trial
 from loopwright.aspects.rewriting.effects import effects_of
 from loopwright.aspects.rewriting.headers import check_frame_free, check_plain, make_visible, parameters_of
-from loopwright.aspects.rewriting.meaning import check_same_meaning
+from loopwright.aspects.rewriting.meaning import check_no_own_state, check_same_meaning
 from loopwright.aspects.rewriting.names import fresh, own_name_edits, pragmas_in, words_in
 from loopwright.aspects.rewriting.regions import check_globals_cross
 from loopwright.aspects.rewriting.sites import NAMES, Site, body_of, callee_of, definition, within
@@ -38,6 +38,7 @@ from loopwright.aspects.rewriting.texts import (
     unqualified,
 )
 from loopwright.aspects.rewriting.uses import is_array, is_private, is_unchanged, names_of, use_of
+from loopwright.source.tokens import directive_name
 from loopwright.source.written.tree import CALLS, CONTAINERS, NOTES, Node, Stretch
 
 
@@ -90,6 +91,8 @@ def _callee(call: Site) -> Site:
     body = body_of(function.node)
     check_frame_free(function, body)
     check_globals_cross(call, body.descendants())
+    if not set(call.program.sources_of(call.file)) <= set(call.program.sources_of(function.file)):
+        check_no_own_state(function)
     if function == call.function():
         raise call.refusal(f"`{callee.name}` calls itself here, so inlining it would never end")
     if function.file.language != call.file.language or body.macro:
@@ -97,7 +100,7 @@ def _callee(call: Site) -> Site:
     if len(call.node.with_role("arg")) != len(parameters_of(function.node)):
         raise call.refusal(f"this call does not pass one argument for each parameter of `{callee.name}`")
     for token in function.tokens(body):
-        if token.is_directive and token.text.lstrip(b"# \t").startswith((b"define", b"undef", b"include")):
+        if token.is_directive and directive_name(token) in (b"define", b"undef", b"include"):
             raise function.file.refusal(token, "this directive would also act on the rest of the calling function")
     return function
 

@@ -26,6 +26,7 @@ from loopwright.aspects.rewriting.texts import (
     type_of,
 )
 from loopwright.aspects.rewriting.uses import is_private, is_unchanged, names_of, use_of
+from loopwright.source.tokens import directive_name
 from loopwright.source.written.tree import FUNCTIONS, VARIABLES, Node, Stretch
 
 
@@ -93,7 +94,7 @@ def _check_place(site: Site, members: list[Node], nodes: list[Node], span: Stret
     for jump in (*exits(site, members), *entries(site, members)):
         raise site.file.refusal(jump, f"`{site.tokens(jump)[0].text.decode()}` crosses the edge of the outlined code")
     for token in site.tokens(span):
-        if token.is_directive and re.match(rb"#\s*(define|undef|include)", token.text):
+        if token.is_directive and directive_name(token) in (b"define", b"undef", b"include"):
             raise site.file.refusal(token, "this directive would no longer act on the code after it")
     for node in nodes:
         if node.kind == "CXXThisExpr" or (node.kind == "MemberExpr" and not node.children):
@@ -107,7 +108,7 @@ def _check_place(site: Site, members: list[Node], nodes: list[Node], span: Stret
             raise site.file.refusal(
                 later, f"`{variable.name}` is declared in the outlined code, and used here after it"
             )
-        is_held = not is_private(variable) or (site.is_cxx and is_record(type_of(variable)))
+        is_held = variable.hides_call or not is_private(variable) or (site.is_cxx and is_record(type_of(variable)))
         if is_followed and variable.kind == "VarDecl" and variable.facts.storage != "static" and is_held:
             raise site.file.refusal(
                 variable, f"`{variable.name}` would end with the new function, but may be needed longer"

@@ -15,10 +15,12 @@ from loopwright.aspects.points.references import (
 )
 from loopwright.aspects.points.statements import check_name
 from loopwright.aspects.program.file import SourceFile
-from loopwright.source.written.tree import CONTAINERS, FUNCTIONS, RECORDS, Node, Stretch
+from loopwright.source.written.tree import CONTAINERS, FUNCTIONS, METHODS, RECORDS, Node, Stretch
 
 _Spelling = tuple[SourceFile, Stretch]
 _SCOPES = FUNCTIONS | {"CompoundStmt", "ForStmt", "CXXForRangeStmt", "IfStmt", "WhileStmt", "LambdaExpr"}
+_ORDINARY = frozenset({"VarDecl", "ParmVarDecl", "TypedefDecl", "TypeAliasDecl", "EnumConstantDecl"})
+"""The declarations in a function that hide a variable."""
 
 
 @action_of(Named)
@@ -121,10 +123,42 @@ def _clash(named: Named, name: str) -> tuple[SourceFile, Stretch] | None:
             )
             if other.facts.qualified_name == wanted and not is_apart and (sees or is_member):
                 return file, Stretch(other.start, other.end)
+    if clash := _clash_in_methods(named, name):
+        return clash
     for file, top in [] if is_member else _users(named):
         scope = (node.enclosing(_SCOPES) if _is_local(node) else None) or top
         is_user = _is_local(node) or any(it.identity == node.facts.identity for it in top.mentions(node.name))
         for other in scope.descendants() if is_user else ():
-            if other.name == name and other.kind in ("VarDecl", "ParmVarDecl", "DeclRefExpr"):
+            if other.name == name and (other.kind in _ORDINARY or _is_unqualified(other)):
                 return file, Stretch(other.start, other.end)
+        for offset in (it.offset for it in top.mentions(name) if "@T@" in it.identity) if is_user else ():
+            if scope.start <= offset < scope.end:
+                return file, Stretch(offset, offset)
+    return None
+
+
+def _is_unqualified(node: Node) -> bool:
+    """Whether it is a name that is looked up in the scopes around it, as a member is that has no object written."""
+    return node.kind == "DeclRefExpr" or (node.kind == "MemberExpr" and not node.children)
+
+
+def _clash_in_methods(named: Named, name: str) -> tuple[SourceFile, Stretch] | None:
+    """In a method, a local hides a member, and a member hides a global. Any class may derive from any other."""
+    node, program = named.node, named.program
+    if _is_local(node) or not program.is_cxx:
+        return None
+    namesakes = list(declarations_that_may_use(program, name))
+    is_member = node.kind in METHODS or node.enclosing(RECORDS) is not None
+    if is_member:
+        for file, method in (each for each in namesakes if each[1].kind in METHODS):
+            inside = list(method.descendants())
+            uses_it = any(_is_unqualified(it) and it.facts.identity == node.facts.identity for it in inside)
+            for other in (it for it in inside if it.name == name):
+                is_global = other.kind == "DeclRefExpr" and not other.local
+                if is_global or (uses_it and other.kind in _ORDINARY):
+                    return file, other.span
+        return None
+    methods = (top for _, top in _users(named) if top.kind in METHODS)
+    if any(it.identity == node.facts.identity for top in methods for it in top.mentions(node.name)):
+        return next(((file, it.span) for file, it in namesakes if it.name == name and it.enclosing(RECORDS)), None)
     return None

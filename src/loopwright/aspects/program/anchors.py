@@ -60,6 +60,12 @@ class Known:
     def mentions(self, node: Node, name: str) -> list[Mention]:
         return []
 
+    def string(self, node: Node) -> str:
+        return ""
+
+    def hides_call(self, node: Node) -> bool:
+        return False
+
 
 def severed(top: Node, copies: dict[Node, Node]) -> Node:
     """A copy that has no parent and does not need Clang. `copies` gains each node in it."""

@@ -62,6 +62,9 @@ class Trial:
     def root(self, file: SourceFile) -> Node:
         return self._files[file][0]
 
+    def roots(self) -> list[Node]:
+        return [root for root, _ in self._files.values()]
+
     def text(self, file: SourceFile) -> bytes:
         return self._files[file][1]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -49,6 +49,7 @@ class Effects:
     reads: dict[Place, Touch] = field(default_factory=dict)
     writes: dict[Place, Touch] = field(default_factory=dict)
     sets_errno: Touch | None = None
+    may_trap: Touch | None = None
 
     @property
     def first_write(self) -> Touch | None:
@@ -84,6 +85,10 @@ def effects_of(sites: Iterable[Site]) -> Effects:
         nodes = top.node.descendants(_is_evaluated) if _is_evaluated(top.node) else ()
         for node in (top.node, *nodes):
             site = top.at(node)
+            if node.hides_call:
+                _anything(effects, site, f"converts, copies or cleans up `{site.code}` by a call that is not written")
+            if may_trap(node):
+                effects.may_trap = Touch(site, f"divides in `{site.code}`")
             if node.kind == "DeclRefExpr" and node.facts.kind in VARIABLES and not _is_reference(node):
                 local = node.local if node.local and is_automatic(node.local) else None
                 if keeps_locals or not local:
@@ -92,7 +97,7 @@ def effects_of(sites: Iterable[Site]) -> Effects:
                 _note(effects, site, ANYWHERE, f"`{site.code}`")
             elif node.kind in CALLS and (callee := _follow(effects, site)) and callee not in entered:
                 entered.add(callee)
-                pending.append((callee.at(body_of(callee.node)), False))
+                pending += [(each, False) for each in (callee.at(body_of(callee.node)), *_defaults(callee))]
             elif node.kind == "Expr" and node.children and node.parent and node.parent.kind != "InitListExpr":
                 _anything(effects, site, f"evaluates `{site.code}`, whose effects are not known")  # as atomics are
             elif node.kind in _OPAQUE or (
@@ -100,6 +105,18 @@ def effects_of(sites: Iterable[Site]) -> Effects:
             ):
                 _anything(effects, site, _OPAQUE.get(node.kind, f"makes the object `{node.name}`"))
     return effects
+
+
+def _defaults(function: Site) -> Iterator[Site]:
+    """The tree of a call does not show them."""
+    for file, declaration in function.program.declarations(function.node.facts.identity):
+        yield from (Site(file, it) for each in declaration.with_role("param") for it in each.with_role("init"))
+
+
+def may_trap(node: Node) -> bool:
+    """Whether it is a division of integers whose divisor may be 0, or -1 under the least of them."""
+    is_division = node.operator in ("/", "%", "/=", "%=") and not any(type_of(each).is_float for each in node.children)
+    return is_division and node.children[1].value in (None, 0, -1)
 
 
 def _is_reference(name: Node) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Literal
 
 from loopwright.aspects.rewriting.sites import within
-from loopwright.aspects.rewriting.texts import is_record, is_volatile, type_of
+from loopwright.aspects.rewriting.texts import is_record, is_volatile, layers, type_of
 from loopwright.source.written.tree import CALLS, FUNCTIONS, VARIABLES, Node
 
 Use = Literal["none", "read", "write", "update", "address"]
@@ -46,15 +47,15 @@ def use_of(lvalue: Node) -> Use:
     is_first = parent.children[0] is node
     if is_first and parent.kind == "BinaryOperator" and parent.operator == "=":
         return "write"
-    if is_first and (parent.kind == "CompoundAssignOperator" or "++" in parent.operator or "--" in parent.operator):
-        return "update"
-    return "read"
+    return "update" if is_first and is_store(parent) else "read"
 
 
 def _yields(parent: Node, node: Node) -> bool:
     """Whether C++ lets `parent` stand for the same object."""
     if parent.kind == "ConditionalOperator":
         return parent.children[0] is not node
+    if parent.kind.endswith("CastExpr"):  # the tree does not tell a cast to a reference from any other
+        return parent.children[-1] is node and not _is_bound(node, parent)
     return (parent.operator == "," and parent.children[-1] is node) or parent.operator.startswith("__")
 
 
@@ -71,7 +72,8 @@ def _is_bound(node: Node, parent: Node) -> bool:
         return parent.kind.startswith("CXX") and parent.kind != "CXXFunctionalCastExpr" and is_record(type_of(node))
     if parent.kind in CALLS and node.role == "arg":
         return _takes_by_reference(parent, node)
-    return False
+    lists = takewhile(lambda each: each.kind in ("InitListExpr", "Expr"), node.ancestors())
+    return any(layers(type_of(each))[-1].plain.holds_reference for each in lists)
 
 
 def _takes_by_reference(call: Node, argument: Node) -> bool:
@@ -108,7 +110,20 @@ def is_private(variable: Node, is_harmless: Callable[[Node], bool] = lambda name
     lambdas = {"LambdaExpr"}
     home = variable.enclosing(lambdas)
     names = names_of(variable)
-    return all((use_of(name) != "address" or is_harmless(name)) and name.enclosing(lambdas) is home for name in names)
+    return all((not _escapes(name) or is_harmless(name)) and name.enclosing(lambdas) is home for name in names)
+
+
+def _escapes(lvalue: Node) -> bool:
+    """In C++ an assignment and a prefix step stand for the object too, as in `int &r = ++x`."""
+    if (use := use_of(lvalue)) not in ("write", "update"):
+        return use == "address"
+    store = next(filter(is_store, lvalue.ancestors()))
+    return not store.operator.startswith("x") and _escapes(store)
+
+
+def is_store(node: Node) -> bool:
+    """Whether it is an assignment of any kind, or a step."""
+    return node.operator in ("=", "x++", "++x", "x--", "--x") or node.kind == "CompoundAssignOperator"
 
 
 def is_unchanged(variable: Node) -> bool:

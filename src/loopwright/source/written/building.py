@@ -118,13 +118,17 @@ class Tree:
     def _written(self, cursor: Cursor) -> tuple[Node, list[Cursor]] | None:
         """The node and its parts, past whatever the compiler added."""
         extent, parts = cursor.extent, [] if cursor.kind in _LEAVES else cursor.children()
+        is_converted = False
         while cursor.kind in _WRAPPERS and (cursor.kind in _UNEXPOSED or not self._is_c):
             inner = [(part, it) for part in parts if part.kind in NODE_KINDS and (it := part.extent).first]
             if len(inner) != 1 or not _is_implicit(cursor, extent, *inner[0]):
                 break
+            is_converted |= cursor.kind == Kind.CALL
             cursor, extent = inner[0]
             parts = [] if cursor.kind in _LEAVES else cursor.children()
         node = self._node(cursor, extent)
+        if node and is_converted:
+            self._oracle.converted.add(node)
         return (node, parts) if node else None
 
     def _node(self, cursor: Cursor, extent: Extent) -> Node | None:

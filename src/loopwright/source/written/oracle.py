@@ -19,6 +19,8 @@ class ClangOracle:
         self._places = places  # which keeps the cursors valid
         self.cursors: dict[Node, Cursor] = {}
         self.locals: dict[int, Node] = {}
+        self.converted: set[Node] = set()
+        """The expressions that go through a constructor or a conversion function that is not written."""
         self._types: dict[int, Type] = {}
         self._facts: dict[int, Facts] = {}
 
@@ -39,6 +41,12 @@ class ClangOracle:
         uses = ((use, use.referenced) for use, _ in self.cursors[node].descendants(_MENTIONS))
         found = (Mention(self._identity(it), use.location.written()[2]) for use, it in uses if it and it.name == name)
         return list(dict.fromkeys(found))
+
+    def string(self, node: Node) -> str:
+        return self.cursors[node].name
+
+    def hides_call(self, node: Node) -> bool:
+        return node in self.converted or (node.kind == "VarDecl" and "cleanup" in self.cursors[node].attributes())
 
     def facts(self, node: Node) -> Facts:
         cursor = self.cursors[node]
@@ -107,7 +115,17 @@ class ClangOracle:
             parameters=tuple(filter(None, map(self._converted, clang.parameters))) if is_function else (),
             variadic=clang.kind == TypeKind.PROTOTYPE and clang.is_variadic,
             identity=self._identity(clang.declaration) if has_declaration else "",
+            holds_reference=kind == "RecordType" and _holds_reference(clang),
         )
+
+
+def _holds_reference(clang: ClangType) -> bool:
+    clang = clang.canonical
+    if clang.kind == TypeKind.ARRAY:
+        return _holds_reference(clang.element)
+    if clang.kind == TypeKind.RECORD:
+        return any(_holds_reference(field.type) for field in clang.fields())
+    return clang.kind in (TypeKind.LVALUE_REFERENCE, TypeKind.RVALUE_REFERENCE)
 
 
 def _meaning(clang: ClangType, kind: str) -> ClangType | None:

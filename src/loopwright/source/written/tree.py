@@ -89,6 +89,8 @@ class Oracle(Protocol):
     def facts(self, node: Node) -> Facts: ...
     def local(self, node: Node) -> Node | None: ...
     def mentions(self, node: Node, name: str) -> list[Mention]: ...
+    def string(self, node: Node) -> str: ...
+    def hides_call(self, node: Node) -> bool: ...
 
 
 @cache
@@ -162,6 +164,16 @@ class Node:
     def value(self) -> int | float | None:
         """What an expression folds to, whatever its side effects."""
         return self.oracle.value(self) if self.oracle else None
+
+    @property
+    def string(self) -> str:
+        """What a string literal holds once its macros are expanded, in quotes. Empty for any other node."""
+        return self.oracle.string(self) if self.oracle and self.kind == "StringLiteral" else ""
+
+    @property
+    def hides_call(self) -> bool:
+        """Whether a function runs for it that the tree leaves out: a conversion, a copy, or a variable's `cleanup`."""
+        return self.oracle is not None and self.oracle.hides_call(self)
 
     @property
     def facts(self) -> Facts:

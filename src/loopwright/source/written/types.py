@@ -28,6 +28,8 @@ class Type:
     variadic: bool = False
     identity: str = ""
     """Of the declaration of a record, an enum or a typedef."""
+    holds_reference: bool = False
+    """It is a record with a reference among its fields, at any depth."""
 
     @property
     def plain(self) -> Type:

@@ -1,0 +1,128 @@
+"""What the text of a program does not show: hidden names, calls that are not written, and references."""
+
+import pytest
+from refusals import calls, defined, refused, unchanged
+from weaving import Bench
+
+from loopwright.aspects import catalogue  # noqa: F401
+
+C = r"""
+#include "counters.h"
+#define SHOW(v) say(#v, v)
+#define WORD "old"
+typedef char byte;
+int say(const char *, int), check(int), g;
+void farewell(int *p) { g++; }
+int tick(void) { return ++g; }
+int ninth(int d) { return 9 / d; }
+int speak(void) { return say(WORD, 0); }
+#undef WORD
+#define WORD "new"
+int string(void) { return speak(); }
+int unevaluated(void) { return __builtin_constant_p(tick()); }
+int in_type(void) { return (__typeof__(tick())){3}; }
+int guarded(int d) { int a = check(d), b = ninth(d); return a + b; }
+int variable(void) { return bump() * 2; }
+int indirect(void) { return draw() * 2; }
+int nested(void) { int x = 1; { int x = 2; g = x; } return x; }
+int sized(void) { long wide = 5; return wide + sizeof(byte); }
+int tidy(int k) { int held __attribute__((cleanup(farewell))) = k; return k; }
+void shows(void) { static int n; SHOW(n); }
+"""
+COUNTERS = """
+static int count;
+static inline int next(void) { static int last; return ++last; }
+int bump(void), draw(void);
+"""
+OTHER = '#include "counters.h"\nint bump(void) { return ++count; }\nint draw(void) { return next(); }'
+
+CXX = r"""
+int g, seven = 7;
+struct Now { operator int() const { return g; } };
+const Now now{};
+int latest(int a = g) { return a; }
+int step() { return ++g; }
+int defaulted(int k) { return k + latest(); }
+int converted(int k) { int v = now; return k + v; }
+int ordered() { int a = latest(), b = step(); return a - b; }
+struct Box {
+    int size;
+    int hides() { int size = 5; return size; }
+    int twice(int x) { { int x = 5; size += x; } return x; }
+    int plus(int k) { int t = 5; return size + t + k; }
+    int outer();
+};
+int Box::outer() { return seven; }
+"""
+
+
+@pytest.fixture(scope="module")
+def c(tmp_path_factory):
+    return Bench(tmp_path_factory.mktemp("c"), {"main.c": C, "counters.h": COUNTERS, "other.c": OTHER})
+
+
+@pytest.fixture(scope="module")
+def cxx(tmp_path_factory):
+    return Bench(tmp_path_factory.mktemp("cxx"), CXX, name="main.cpp")
+
+
+@pytest.mark.parametrize(
+    ("caller", "callee", "cause"),
+    [
+        ("string", "speak", "`WORD` would mean something else"),
+        ("unevaluated", "tick", "not always evaluated"),
+        ("in_type", "tick", "not always evaluated"),
+        ("guarded", "ninth", "divides in `9 / d`"),
+        ("variable", "bump", "`count` would mean something else in another source"),
+        ("indirect", "draw", "`last` would mean something else in another source"),
+    ],
+)
+def test_inlining(c, caller, callee, cause):
+    refused(c, cause, calls(c, caller, callee)[0].inline)
+
+
+def test_a_new_file_would_have_its_own_statics(c):
+    refused(c, "`count` would mean something else", defined(c, "bump").clone_on_file, "bump_too")
+
+
+def test_a_macro_that_quotes_its_argument(c):
+    refused(c, "`SHOW` would mean something else", defined(c, "shows").body.children[-1].outline, "part")
+
+
+def test_calls_that_are_not_written(c, cxx):
+    refused(c, "not pure.*cleans up", defined(c, "tidy").memoise)
+    refused(c, "`held` would end", defined(c, "tidy").body.children[0].outline, "part")
+    refused(cxx, "not pure.*converts", defined(cxx, "converted").memoise)
+    refused(cxx, "not pure.*reads `g`", defined(cxx, "defaulted").memoise)
+    refused(cxx, "order of the call.*writes `g`", calls(cxx, "ordered", "step")[0].inline)
+
+
+def test_a_move_would_uncover_another_variable(c, cxx):
+    refused(c, "another `x` that it hides", c.select("function:nested.vardecl:x")[-1].move_to, "global")
+    refused(cxx, "another `size` that it hides", cxx.one("method:hides.vardecl").move_to, "global")
+    refused(cxx, "another `x` that it hides", cxx.select("method:twice.vardecl:x")[-1].move_to, "field")
+
+
+def test_a_new_name_would_capture_or_be_captured(c, cxx):
+    refused(c, "already in use", c.one("function:sized.vardecl").set_name, "byte")
+    refused(cxx, "already in use", cxx.one("method:plus.vardecl:t").set_name, "size")
+    refused(cxx, "already in use", cxx.one("record.field:size").set_name, "k")
+    refused(cxx, "already in use", cxx.one("record.field:size").set_name, "seven")
+    refused(cxx, "already in use", cxx.one("file.vardecl:seven").set_name, "size")
+
+
+def test_a_variable_that_a_reference_may_reach_is_not_copied(tmp_path):
+    source = r"""
+    extern "C" int printf(const char *, ...);
+    struct Holder { int &r; };
+    int main() {
+        int a = 1, b = 1, c = 1;
+        Holder held{a};
+        int &stepped = ++b;
+        { held.r = 5; stepped = 6; static_cast<int &>(c) = 7; printf("%d %d ", a, b); }
+        printf("%d", c);
+    }
+    """
+    bench = Bench(tmp_path, source, name="main.cpp")
+    defined(bench, "main").body.children[3].outline("part")
+    assert unchanged(bench) == "5 6 7"
