@@ -10,9 +10,8 @@ from typing import Any
 
 from loopwright.aspects import model
 from loopwright.aspects.engine.python import RUNNING, Running
-from loopwright.aspects.language.script import suggestion
 from loopwright.aspects.points import JoinPoint, factories, root_of
-from loopwright.aspects.refusal import Refusal
+from loopwright.aspects.refusal import Refusal, suggestion
 
 __all__ = ["JoinPoint", "Refusal", "arguments", "make", "program", "search", "select"]
 

@@ -16,14 +16,13 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cache, cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 from loopwright.aspects.arguments import Parameters
-from loopwright.aspects.refusal import Refusal
+from loopwright.aspects.refusal import Refusal, suggestion
 
 Sort = Literal["select", "attribute", "action"]
 T = TypeVar("T")
@@ -84,7 +83,7 @@ class Kind:
     def member(self, sort: Sort, name: str) -> Member:
         if found := self.members(sort).get(name):
             return found
-        raise Refusal(f"`{self.name}` has no {sort} `{name}`{_nearest(name, self.members(sort))}")
+        raise Refusal(f"`{self.name}` has no {sort} `{name}`{suggestion(name, self.members(sort))}")
 
 
 class Route(NamedTuple):
@@ -111,7 +110,7 @@ def kinds() -> list[Kind]:
 
 def kind_named(name: str) -> Kind:
     if name not in _by_name:
-        raise Refusal(f"there is no join point `{name}`{_nearest(name, _by_name)}")
+        raise Refusal(f"there is no join point `{name}`{suggestion(name, _by_name)}")
     return _by_name[name]
 
 
@@ -137,7 +136,7 @@ def route(start: Kind, step: str) -> Route:
     known = {name for kind in kinds() for name in kind.members("select")}
     if step in known or step == ROOT:
         raise Refusal(f"no chain leads from `{start.name}` to `{step}`")
-    raise Refusal(f"there is no join point `{step}`{_nearest(step, known)}")
+    raise Refusal(f"there is no join point `{step}`{suggestion(step, known)}")
 
 
 def follow(point: Any, step: str) -> list[Any]:
@@ -164,7 +163,7 @@ def assign(point: Any, name: str, value: object) -> None:
     actions = kind_of(point.resolved()).members("action")
     if setter(name) not in actions:
         settable = [each[3].lower() + each[4:] for each in actions if re.match("set[A-Z]", each)]
-        raise Refusal(f"`{name}` of `{kind_of(point).name}` cannot be set{_nearest(name, settable)}")
+        raise Refusal(f"`{name}` of `{kind_of(point).name}` cannot be set{suggestion(name, settable)}")
     actions[setter(name)](point, value)
 
 
@@ -181,12 +180,6 @@ def _member(point: Any, sort: Sort, name: str) -> Member:
 def _members(kind: Kind, sort: Sort) -> dict[str, Member]:
     inherited = (member for each in reversed(kind.lineage) for member in each.own if member.sort == sort)
     return {name: member for member in inherited for name in (member.name, *member.aliases)}
-
-
-def _nearest(name: str, known: Iterable[str]) -> str:
-    lowered = {each.lower(): each for each in sorted(known)}
-    close = get_close_matches(name.lower(), lowered, n=1)
-    return f"; did you mean `{lowered[close[0]]}`?" if close else ""
 
 
 def camel_case(name: str) -> str:

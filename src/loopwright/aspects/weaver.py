@@ -14,9 +14,9 @@ from loopwright.aspects.engine.python import compiled, run_python
 from loopwright.aspects.engine.session import Session
 from loopwright.aspects.language.checks import Checked, check
 from loopwright.aspects.language.parser import parse
-from loopwright.aspects.language.script import Script, ScriptError, read_script, suggestion
+from loopwright.aspects.language.script import Script, ScriptError, read_script
 from loopwright.aspects.program.program import Program
-from loopwright.aspects.refusal import Refusal
+from loopwright.aspects.refusal import Refusal, suggestion
 from loopwright.errors import InputError
 
 SUFFIXES = (".lara", ".js", ".mjs", ".py")

@@ -13,7 +13,7 @@ from loopwright.aspects.points.declarations import Field, Variable
 from loopwright.aspects.points.functions import Function
 from loopwright.aspects.points.statements import If
 from loopwright.aspects.rewriting.attempts import attempt, commit, site_of
-from loopwright.aspects.rewriting.sites import Site
+from loopwright.aspects.rewriting.sites import Site, outside_functions
 from loopwright.source.written.declarators import declarators_beside
 
 
@@ -57,7 +57,7 @@ def move_to(
 
 
 def _global(near: Site, name: str) -> Site | None:
-    every = (Site(file, node) for file in near.program.files.values() for node in file.root.declarations())
+    every = outside_functions(near.program)
     found = next((each for each in every if each.node.kind == "VarDecl" and each.node.name == name), None)
     if name and found is None:
         raise near.refusal(f"there is no global variable `{name}`")

@@ -44,8 +44,8 @@ def only_instance(record: Site) -> Site:
         node = site.node
         if node.kind in (*RECORDS, "TypedefDecl", "InitListExpr") or not _holds(node, record):
             continue
-        is_global = node.kind == "VarDecl" and not node.enclosing(FUNCTIONS)
-        if is_global := is_global and canonical(node.type) == record.node.facts.identity:
+        is_instance = node.kind == "VarDecl" and canonical(node.type) == record.node.facts.identity
+        if is_global := is_instance and not node.enclosing(FUNCTIONS):
             found[node.facts.identity] = site
         is_base = node.kind == "DeclRefExpr" and node.parent is not None and node.parent.facts.kind == "FieldDecl"
         if not (is_global or is_base) or len(found) > 1:

@@ -34,9 +34,7 @@ def change_type(point: Written, old: NumberType, new: NumberType, kept: Collecti
     root = defined(site_of(point))
     tree = tree_of(root, left)
     scopes = [each for function in tree for each in declarations(root.program, function.node)]
-    scopes += _statements_of(
-        [each for each in own_data(tree) if each.node.name not in kept and _holds(each.node, old)], old
-    )
+    scopes += _statements_of([each for each in own_data(tree) if each.node.name not in kept and _holds(each.node, old)])
     aliases = _aliases(root.program, old)
     places = [(scope, run) for scope in scopes for run in _spellings(scope, old, aliases, _kept_in(scope, tree, kept))]
     if not places:
@@ -69,7 +67,7 @@ def _holds(node: Node, old: NumberType) -> bool:
     return old.matches(inner) or bool(re.search(rf"<.*\b{old.name}\b", inner.plain.spelling))
 
 
-def _statements_of(data: list[Site], old: NumberType) -> list[Site]:
+def _statements_of(data: list[Site]) -> list[Site]:
     """One that also declares something which others use stays as it is."""
     statements = dict.fromkeys(each.at(each.node.parent) for each in data if each.node.parent)
     return [it for it in statements if all(it.at(each) in data for each in it.node.children)]

@@ -14,11 +14,11 @@ from loopwright.aspects import model
 from loopwright.aspects.dynamic.site import Site, assignment, has_effects
 from loopwright.aspects.dynamic.statements import indented
 from loopwright.aspects.dynamic.values import Late, of_program
-from loopwright.aspects.language.script import suggestion
 from loopwright.aspects.points.written import Written
 from loopwright.aspects.program import lines
 from loopwright.aspects.program.file import SourceFile
 from loopwright.aspects.program.program import Program
+from loopwright.aspects.refusal import suggestion
 from loopwright.source.written.tree import Node, Stretch
 from loopwright.source.written.types import Type
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from loopwright.aspects.language.script import suggestion
-from loopwright.aspects.refusal import Refusal
+from loopwright.aspects.refusal import Refusal, suggestion
 
 SCRIPTS = Path(__file__).parent / "scripts"
 BUILT_IN = (SCRIPTS, Path(__file__).parents[1] / "library")

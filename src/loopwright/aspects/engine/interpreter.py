@@ -21,10 +21,10 @@ from loopwright.aspects.engine.tools import OutOfTime, run_tool
 from loopwright.aspects.language import tree
 from loopwright.aspects.language.checks import Checked, check
 from loopwright.aspects.language.parser import parse
-from loopwright.aspects.language.script import Script, ScriptError, read_script, suggestion
+from loopwright.aspects.language.script import Script, ScriptError, read_script
 from loopwright.aspects.language.translation import translate
 from loopwright.aspects.program.program import Program
-from loopwright.aspects.refusal import Refusal
+from loopwright.aspects.refusal import Refusal, suggestion
 from loopwright.errors import InputError
 
 _GLOBALS = "Object.getOwnPropertyNames(globalThis)"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from loopwright.aspects import model
 from loopwright.aspects.engine.imports import built_in_names
-from loopwright.aspects.language.script import Script, suggestion
+from loopwright.aspects.language.script import Script
+from loopwright.aspects.refusal import suggestion
 
 _LIBRARY = "library:"
 _CLASSES = "Joinpoints"

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from loopwright.aspects.engine.inputs import values_of
 from loopwright.aspects.engine.limits import Clock
 from loopwright.aspects.engine.session import Session
-from loopwright.aspects.language.script import Script, ScriptError, suggestion
+from loopwright.aspects.language.script import Script, ScriptError
 from loopwright.aspects.program.program import Program
+from loopwright.aspects.refusal import suggestion
 from loopwright.errors import InputError
 
 

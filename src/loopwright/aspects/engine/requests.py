@@ -6,11 +6,10 @@ from typing import Any
 
 from loopwright.aspects import members, model
 from loopwright.aspects.engine.handles import Named
-from loopwright.aspects.language.script import suggestion
 from loopwright.aspects.points import JoinPoint, Root, factories, root_of
 from loopwright.aspects.points.declarations import Named as Declaration
 from loopwright.aspects.program.program import Program
-from loopwright.aspects.refusal import Refusal
+from loopwright.aspects.refusal import Refusal, suggestion
 
 
 def requests_about(program: Program) -> dict[str, Callable[..., object]]:

@@ -98,9 +98,6 @@ def _body(call: Site, callee: Node, result: Type, parameters: list[Parameter]) -
         return block([*declared, f"{forward};"])
     if call.is_cxx and not is_scalar(result):
         return block([*declared, f"return {forward};"])
-    value = (
-        "result"
-        if "result" not in (*(name for _, name in parameters), *words_in(call, callee))
-        else fresh(call.program, "result")
-    )
+    taken = {*(name for _, name in parameters), *words_in(call, callee)}
+    value = fresh(call.program, "result", taken) if "result" in taken else "result"
     return block([*declared, f"{result.declare(value)} = {forward};", f"return {value};"])

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from loopwright.aspects.language import tree
-from loopwright.aspects.language.script import Script, suggestion
+from loopwright.aspects.language.script import Script
+from loopwright.aspects.refusal import suggestion
 
 _Labelled = TypeVar("_Labelled", tree.Select, tree.Apply)
 

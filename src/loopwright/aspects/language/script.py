@@ -3,9 +3,7 @@
 import codecs
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
@@ -63,10 +61,3 @@ def _decoded(content: bytes) -> str:
         return content.decode("utf-16" if is_wide else "utf-8-sig")
     except UnicodeDecodeError:
         return content.decode("cp1252", errors="replace")
-
-
-def suggestion(name: str, valid: Iterable[str]) -> str:
-    """The end of a message about a name that is not valid."""
-    spellings = {each.lower(): each for each in sorted(valid) if each != name}
-    close = get_close_matches(name.lower(), spellings, n=1, cutoff=0.65)
-    return f"; did you mean `{spellings[close[0]]}`?" if close else ""

@@ -67,6 +67,11 @@ def everything(program: Program) -> Iterator[Site]:
     return (Site(file, node) for file in list(program.files.values()) for node in file.root.descendants())
 
 
+def outside_functions(program: Program) -> Iterator[Site]:
+    """The declarations there."""
+    return (Site(file, node) for file in program.files.values() for node in file.root.declarations())
+
+
 def outermost(node: Node, holders: frozenset[str] = CONTAINERS) -> Node:
     """The declaration that holds it, and stands directly in one of `holders`."""
     return next(each for each in (node, *node.ancestors()) if each.parent and each.parent.kind in holders)
@@ -156,7 +161,6 @@ def sees(user: Site, declaration: Site) -> bool:
 
 def function_named(user: Site, name: str) -> Site | None:
     """One that is defined, and in the same file, if there is a choice."""
-    nodes = (Site(file, node) for file in user.program.files.values() for node in file.root.declarations())
-    every = (site for site in nodes if site.node.kind in FUNCTIONS)
+    every = (site for site in outside_functions(user.program) if site.node.kind in FUNCTIONS)
     found = [site for site in every if name in (site.node.name, site.node.facts.qualified_name)]
     return min(found, key=lambda it: (not it.node.facts.is_definition, it.file is not user.file), default=None)

@@ -6,7 +6,7 @@ import re
 
 from loopwright.aspects.program.program import Program
 from loopwright.aspects.rewriting.names import all_words, pragmas_in
-from loopwright.aspects.rewriting.sites import Site, call_through, everything, reachable, references
+from loopwright.aspects.rewriting.sites import Site, call_through, everything, outside_functions, reachable, references
 from loopwright.source.written.tree import FUNCTIONS
 
 _THREADS = frozenset(
@@ -15,8 +15,7 @@ _THREADS = frozenset(
 
 
 def functions_of(program: Program) -> list[Site]:
-    nodes = (Site(file, node) for file in program.files.values() for node in file.root.declarations())
-    return [site for site in nodes if site.node.kind in FUNCTIONS and site.node.child("body")]
+    return [site for site in outside_functions(program) if site.node.kind in FUNCTIONS and site.node.child("body")]
 
 
 def is_whole(program: Program) -> bool:
