@@ -60,10 +60,10 @@ def test_every_kind_of_loop_is_shared_and_a_stencil_moves_just_its_halo(run, tar
     assert row_of(trace, "product")["library_calls"] >= 1
 
 
-def test_changed_indices_and_moves_that_touch_and_sums_that_are_read(run):
-    trace = run("tangles", "mpi", 3, 0)
-    paths = {name: row_of(trace, name)["path"] for name in ("gather", "seam", "tally_and_look")}
-    assert paths == {"gather": "mpi", "seam": "mpi", "tally_and_look": "cpu"}
+@pytest.mark.parametrize("target", ["mpi", pytest.param("opencl", marks=ON_DEVICES)])
+def test_changed_indices_and_moves_that_touch_and_sums_that_are_read(run, target):
+    paths = {(*row["functions"], row["path"]) for row in run("tangles", target, 3, 0)}
+    assert paths == {("gather", target), ("seam", target)}
 
 
 def test_one_rank_is_a_cpu_build(run):

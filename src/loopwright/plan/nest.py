@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from math import inf, prod
 from typing import Literal
 
+from loopwright.ir.affine import is_affine
 from loopwright.ir.build import conjuncts, floor_div
 from loopwright.ir.expr import Access, Array, Expr, Op, Poly, Symbol
 from loopwright.ir.statement import Statement
@@ -46,6 +48,20 @@ def _moves_scratch(statement: Statement) -> bool:
         case Assign(target, Access() as source):
             return all(each.array.temporary and each.array.extents for each in (target, source))
     return False
+
+
+def _looks_at_sums(statement: Statement, reduced: frozenset[Array]) -> bool:
+    """Whether one run of a compound statement may use what it has just accumulated, which no dependence shows."""
+
+    def are_apart(first: Access, second: Access) -> bool:
+        pairs = zip(first.subscripts, second.subscripts, strict=True)
+        return any((mine - theirs).value and is_affine(mine, statement.counters) for mine, theirs in pairs)
+
+    found = [] if isinstance(statement.node, Assign) else [it for it in statement.uses if it.access.array in reduced]
+    return any(
+        a.access.array == b.access.array and a.reducer != b.reducer and not are_apart(a.access, b.access)
+        for a, b in combinations(found, 2)
+    )
 
 
 @dataclass(frozen=True)
@@ -140,7 +156,7 @@ class Nest:
             return None
         reduced = frozenset(each.array for each in self.crossing(counter))
         is_observed = any(each.array in reduced and not each.commutes for each in self.dependences)
-        return None if is_observed else reduced
+        return None if is_observed or any(_looks_at_sums(each, reduced) for each in self.statements) else reduced
 
     def spreads_over(self, array: Array) -> bool:
         """Whether its accumulations into the array go to more than fixed elements."""

@@ -14,7 +14,7 @@ from itertools import count, groupby
 
 from loopwright.ir.context import EVERYWHERE, Bounds, Context
 from loopwright.ir.expr import Array, Symbol
-from loopwright.ir.tree import Assign, Block, Compound, If, Loop, branch
+from loopwright.ir.tree import Block, Compound, If, Loop, branch
 from loopwright.plan.distribution import distribute
 from loopwright.plan.locality import Movement, constant_trips, is_short, movement
 from loopwright.plan.nest import Nest
@@ -83,19 +83,8 @@ def _shared_loop(nest: Nest) -> Symbol | None:
         is_long = (constant_trips(nest.statements[0], counter) or FEW) >= FEW
         return is_long, sum(movement(each, counter) == Movement.FAR for each in stores)
 
-    summing = (each for each in _long_loops(nest) if _can_sum(nest, each))
+    summing = (each for each in _long_loops(nest) if nest.reduced_by(each) is not None)
     return max(_free_loops(nest) or summing, key=merit, default=None)
-
-
-def _can_sum(nest: Nest, counter: Symbol) -> bool:
-    """Dependences do not show what one run of a compound statement does with a sum that it has just added to."""
-    reduced = nest.reduced_by(counter)
-    return reduced is not None and all(
-        len({use.reducer for use in each.uses if use.access.array == array}) <= 1
-        for each in nest.statements
-        if not isinstance(each.node, Assign)
-        for array in reduced
-    )
 
 
 def _has_shares(nest: Nest) -> bool:
