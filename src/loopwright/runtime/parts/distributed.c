@@ -22,6 +22,12 @@ RARE static void set_copies(addresses area, int first, int last, int have_them) 
     directory.now = interned(next);
 }
 
+/* An exchange that was made for other areas would keep the wrong pristine copies. */
+RARE static void set_distributed(stretches areas) {
+    replace_list(&distributed.areas, areas);
+    for (exchange *old = exchanges.all; old < exchanges.all + MOST_EXCHANGES; old++) old->pattern = 0;
+}
+
 /* Adds a tract for the array, or takes it away. Returns whether every rank has room. */
 RARE static int change_tract(addresses area, int is_wanted) {
     static tract_table wanted;
@@ -51,7 +57,7 @@ PUBLIC RARE void *lw_distribute(lw_company of, long bytes) {
     if (!bytes || !can_distribute()) return array;
     keep_company(of.among & LW_DEVICES ? AMONG_RANKS_WITH_DEVICES : AMONG_RANKS, of.target, network.size);
     if (!change_tract(area, 1)) return change_tract(area, 0), munmap(mapping, (size_t)bytes + PAGE_UNIT), NULL;
-    replace_list(&distributed.areas, united(distributed.areas, JUST(area)));
+    set_distributed(united(distributed.areas, JUST(area)));
     set_copies(area, 1, network.size - 1, 1); /* nothing is there yet, so nothing need be sent */
     return array;
 }
@@ -84,7 +90,7 @@ PUBLIC RARE void lw_undistribute(void *array) {
     if (network.size > 1 && meets_any(distributed.areas, area)) {
         take_back(area, 0);
         if (holder.mirrors) drop_mirrors_in(area);
-        replace_list(&distributed.areas, minus(distributed.areas, JUST(area)));
+        set_distributed(minus(distributed.areas, JUST(area)));
         change_tract(area, 0);
     }
     lw_touch(array, (size_t)bytes, 1);

@@ -37,7 +37,7 @@ static int take_shape(const char **text, lw_shape *shape) {
     if (!take(text, "(")) return 0;
     for (shape->rank = 0; !take(text, ")");) {
         char *end;
-        if (!isdigit((unsigned char)**text) || shape->rank == LW_MOST_AXES) return 0;
+        if (!isdigit((unsigned char)**text) || shape->rank == LW_HIGHEST_RANK) return 0;
         shape->extents[shape->rank++] = strtol(*text, &end, 10);
         *text = end + (*end == 'L'); /* as Python 2 wrote them */
         if (!take(text, ",")) return take(text, ")");

@@ -5,12 +5,12 @@
 #include <limits.h>
 #include <stddef.h>
 
-#define LW_MOST_AXES 64
+#define LW_HIGHEST_RANK 64
 #define LW_UNKNOWN LONG_MIN
 #define LW_MESSAGE 4096
 
 typedef struct {
-    long rank, extents[LW_MOST_AXES];
+    long rank, extents[LW_HIGHEST_RANK];
 } lw_shape;
 
 typedef struct {
