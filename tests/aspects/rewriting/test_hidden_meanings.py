@@ -11,6 +11,7 @@ C = r"""
 #define SHOW(v) say(#v, v)
 #define WORD "old"
 typedef char byte;
+enum { K = 1 };
 int say(const char *, int), check(int), g;
 void farewell(int *p) { g++; }
 int tick(void) { return ++g; }
@@ -24,10 +25,13 @@ int in_type(void) { return (__typeof__(tick())){3}; }
 int guarded(int d) { int a = check(d), b = ninth(d); return a + b; }
 int variable(void) { return bump() * 2; }
 int indirect(void) { return draw() * 2; }
-int nested(void) { int x = 1; { int x = 2; g = x; } return x; }
+static int nested(void) { int x = 1; { int x = 2; g = x; } return x; }
 int sized(void) { long wide = 5; return wide + sizeof(byte); }
 int tidy(int k) { int held __attribute__((cleanup(farewell))) = k; return k; }
 void shows(void) { static int n; SHOW(n); }
+int retyped(void) { typedef double byte; return sizeof(byte); }
+int stepped(void) { for (int i = 0; i < 6; i += K) { enum { K = 2 }; g += K; } return g; }
+int exported(int k) { int doubled = 2 * k; return doubled; }
 """
 COUNTERS = """
 static int count;
@@ -45,6 +49,12 @@ int step() { return ++g; }
 int defaulted(int k) { return k + latest(); }
 int converted(int k) { int v = now; return k + v; }
 int ordered() { int a = latest(), b = step(); return a - b; }
+int cells[2];
+struct View { int *begin() const { return cells; } int *end() const { return cells + 2; } };
+const View view{};
+int ranged(int k) { for (int x : view) k += x; return k; }
+int kept(int k) { static int *const cell = new int(3); return *cell += k; }
+int keeps() { return kept(1); }
 struct Box {
     int size;
     int hides() { int size = 5; return size; }
@@ -53,6 +63,7 @@ struct Box {
     int outer();
 };
 int Box::outer() { return seven; }
+int main() {}
 """
 
 
@@ -93,8 +104,19 @@ def test_calls_that_are_not_written(c, cxx):
     refused(c, "not pure.*cleans up", defined(c, "tidy").memoise)
     refused(c, "`held` would end", defined(c, "tidy").body.children[0].outline, "part")
     refused(cxx, "not pure.*converts", defined(cxx, "converted").memoise)
+    refused(cxx, "not pure.*goes over `view`", defined(cxx, "ranged").memoise)
+    refused(cxx, "static variable `cell`", calls(cxx, "keeps")[0].inline)
     refused(cxx, "not pure.*reads `g`", defined(cxx, "defaulted").memoise)
     refused(cxx, "order of the call.*writes `g`", calls(cxx, "ordered", "step")[0].inline)
+
+
+def test_a_declaration_that_is_no_variable(c):
+    refused(c, "`byte` is declared in the outlined code", defined(c, "retyped").body.children[0].outline, "part")
+    refused(c, "its own `K`", c.one("function:stepped.loop").set_kind, "while")
+
+
+def test_other_files_may_call_a_function_from_threads(c):
+    refused(c, "not given may call `exported`", c.one("function:exported.vardecl:doubled").move_to, "global")
 
 
 def test_a_move_would_uncover_another_variable(c, cxx):
@@ -126,3 +148,40 @@ def test_a_variable_that_a_reference_may_reach_is_not_copied(tmp_path):
     bench = Bench(tmp_path, source, name="main.cpp")
     defined(bench, "main").body.children[3].outline("part")
     assert unchanged(bench) == "5 6 7"
+
+
+def test_a_constant_pointer_to_a_new_object_is_set_on_each_run(tmp_path):
+    source = r"""
+    int printf(const char *, ...);
+    int f(int k) { int *const cell = (int[]){3}; return *cell += k; }
+    int main(void) { f(1); printf("%d", f(2)); }
+    """
+    bench = Bench(tmp_path, source)
+    bench.one("function:f.vardecl:cell").move_to("global")
+    assert unchanged(bench) == "5"
+
+
+def test_fusing_hides_no_name_from_the_second_body(tmp_path):
+    source = r"""
+    struct Row {
+        int i, a[4], b[4];
+        void member() { for (int i = 0; i < 4; i++) a[i] = i; for (int j = 0; j < 4; j++) b[j] = i; }
+    };
+    enum { k = 7 };
+    char m;
+    int a[4], b[4];
+    Row row;
+    void constant() { for (int k = 0; k < 4; k++) a[k] = k; for (int j = 0; j < 4; j++) b[j] = k; }
+    void measured() { for (int m = 0; m < 4; m++) a[m] = m; for (int j = 0; j < 4; j++) b[j] = sizeof m; }
+    void harmless() {
+        for (int i = 0; i < 4; i++) a[i] = i;
+        for (int j = 0; j < 4; j++) { b[j] = row.i; for (int i = 0; i < 3; i++) b[j] += i * a[j]; }
+    }
+    extern "C" int printf(const char *, ...);
+    int main() { row.i = 1; harmless(); printf("%d", b[3]); }
+    """
+    bench = Bench(tmp_path, source, name="main.cpp")
+    for chain in "method:member", "function:constant", "function:measured":
+        refused(bench, "would hide another name", bench.select(f"{chain}.loop")[0].fuse)
+    bench.select("function:harmless.loop")[0].fuse()
+    assert unchanged(bench) == "10" and len(bench.select("function:harmless.loop")) == 2

@@ -53,7 +53,11 @@ class Movable:
         is_object = site.is_cxx and is_record(layers(type_)[-1]) and not type_.is_pointer
         if is_object or type_.is_reference or has_variable_length(type_):
             raise site.refusal(f"`{self.name}` is an object, a reference or of variable length, and is made in place")
-        if self.init and not self.is_automatic and any(each.kind in CALLS for each in within(self.init)):
+        if (
+            self.init
+            and not self.is_automatic
+            and any(each.kind in (*CALLS, "CXXNewExpr") for each in within(self.init))
+        ):
             raise site.refusal(f"the initialiser of `{self.name}` would run at another time")
 
     def _check_uses(self) -> None:

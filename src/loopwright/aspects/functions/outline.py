@@ -103,6 +103,10 @@ def _check_place(site: Site, members: list[Node], nodes: list[Node], span: Stret
             )
     assert members[0].parent
     is_followed = any(each.is_statement for each in members[0].parent.children[index_of(members[-1]) + 1 :])
+    needed = words_in(site, Stretch(span.end, members[0].parent.end))
+    for other in (it for member in members if member.kind == "DeclStmt" for it in member.descendants()):
+        if other.is_declaration and other.kind not in (*VARIABLES, "FieldDecl") and other.name in needed:
+            raise site.file.refusal(other, f"`{other.name}` is declared in the outlined code, and used after it")
     for variable in (each for member in members if member.kind == "DeclStmt" for each in member.children):
         if later := next((it for it in names_of(variable) if it.start >= span.end), None):
             raise site.file.refusal(

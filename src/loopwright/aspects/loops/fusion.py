@@ -13,7 +13,7 @@ from loopwright.aspects.loops.draft import MARK, Change, Draft, Layout, trimmed
 from loopwright.aspects.loops.header import clauses_of
 from loopwright.aspects.loops.nest import Level, Nest
 from loopwright.aspects.loops.proof import Liberties, prove
-from loopwright.aspects.loops.site import Site, raw, refuse_jumps
+from loopwright.aspects.loops.site import Site, name_of, raw, refuse_jumps
 from loopwright.aspects.loops.ties import (
     body_of,
     is_free,
@@ -74,16 +74,34 @@ def _with_counter(site: Site, body: Body, first: Counted, second: Counted) -> Dr
         raise Declined("last-value", second.loop.span, f"{second.counter.name} may be read after the loops")
     if first.name == second.name:
         return body.draft(stays=True)
-    if isinstance(first.loop.start, s.Declare) and raw(first.name) in site.words(body.inside.start, body.inside.end):
-        names = (each for each in s.walk(second.loop.body) if isinstance(each, s.Name))
-        if any(
-            it.variable.name == first.counter.name and it.variable.span.start < second.loop.span.start for it in names
-        ):
-            raise Declined("capture", second.loop.span, f"the counter {first.counter.name} would hide another name")
+    if isinstance(first.loop.start, s.Declare) and _names_an_outer(site, second.loop, first.counter):
+        raise Declined("capture", second.loop.span, f"the counter {first.counter.name} would hide another name")
     is_free_name = raw(first.name) not in site.words(body.inside.start, body.inside.end)
     if is_free_name and (patches := replacements(site, body.inside, {second.counter: first.name})) is not None:
         return body.draft(patches, stays=True)
     return body.draft(stays=True, lead=[f"{second.counter.type.spelling} {second.name} = {first.name};"])
+
+
+def _names_an_outer(site: Site, loop: s.Loop, namesake: s.Variable) -> bool:
+    """By the text, since the syntax has no name for an enumerator, a member of `this`, or what `sizeof` measures."""
+    name = raw(name_of(namesake))
+    scopes = [
+        (each.span.start, next(filter(_is_scope, site.ancestors(each))).span.end)
+        for each in s.walk(loop.body)
+        if isinstance(each, s.Declare) and each.variable.name == namesake.name
+    ]
+    found = site.tokens(loop.body.span.start, loop.body.span.end)
+    for at, token in enumerate(found):
+        before = b"".join(each.text for each in found[max(at - 2, 0) : at])
+        is_member = before.endswith((b".", b"->")) and not site.text.endswith("-->", 0, found[at - 1].end)
+        is_own = any(start <= token.start < end for start, end in scopes)
+        if not (is_member or is_own) and name in site.words(token.start, token.end):
+            return True
+    return False
+
+
+def _is_scope(node: s.Stmt | s.Expr) -> bool:
+    return not isinstance(node, s.Block) or node.scoped
 
 
 def _verdict(nest: Nest, first: Counted, second: Counted, liberties: Liberties) -> Needs:

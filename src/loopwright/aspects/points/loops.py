@@ -235,7 +235,8 @@ class Loop(Statement):
             raise self.refusal("a `continue` would skip the step of this loop once it is a `while`")
         if with_pragmas(self.source, node) is not node:
             raise self.refusal("the pragma on this loop needs it to be a `for`")
-        declared = {it.name for each in body.children if each.kind == "DeclStmt" for it in each.children}
+        parts = (it for each in body.children if each.kind == "DeclStmt" for it in each.descendants())
+        declared = {it.name for it in parts if it.is_declaration and it.kind != "FieldDecl"}
         if hidden := declared & {it.name for it in (step.descendants() if step else ()) if it.kind == "DeclRefExpr"}:
             raise self.refusal(f"the body declares its own `{min(hidden)}`, which the step would then use")
 

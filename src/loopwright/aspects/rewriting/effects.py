@@ -87,6 +87,8 @@ def effects_of(sites: Iterable[Site]) -> Effects:
             site = top.at(node)
             if node.hides_call:
                 _anything(effects, site, f"converts, copies or cleans up `{site.code}` by a call that is not written")
+            if node.role == "range" and not type_of(node).is_array:
+                _anything(effects, site, f"goes over `{site.code}`, by calls that are not written")
             if may_trap(node):
                 effects.may_trap = Touch(site, f"divides in `{site.code}`")
             if node.kind == "DeclRefExpr" and node.facts.kind in VARIABLES and not _is_reference(node):

@@ -11,10 +11,12 @@ from itertools import zip_longest
 from loopwright.aspects.rewriting.sites import Site, definition, within
 from loopwright.aspects.rewriting.texts import canonical, type_of
 from loopwright.aspects.rewriting.uses import is_automatic
-from loopwright.source.written.tree import CALLS, FUNCTIONS, Node
+from loopwright.source.written.tree import CALLS, FUNCTIONS, LOOPS, Node
 
 _OWN = frozenset({"=", "*", ""})
 """The operators that an action may add to the code that it moves."""
+_OTHERS = LOOPS | {"VarDecl", "IfStmt", "SwitchStmt", "BreakStmt", "ContinueStmt"}
+"""What is compared besides expressions."""
 
 
 def check_same_meaning(
@@ -53,7 +55,7 @@ def _tells(node: Node) -> bool:
         return False
     if node.kind in ("BinaryOperator", "UnaryOperator"):
         return node.operator not in _OWN or (node.kind, node.operator) == ("BinaryOperator", "*")
-    return node.kind == "VarDecl" or (node.is_expression and node.kind not in ("ParenExpr", "Expr"))
+    return node.kind in _OTHERS or (node.is_expression and node.kind not in ("ParenExpr", "Expr"))
 
 
 def _sense(node: Node) -> tuple[object, ...]:

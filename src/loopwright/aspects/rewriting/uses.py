@@ -12,6 +12,7 @@ from loopwright.source.written.tree import CALLS, FUNCTIONS, VARIABLES, Node
 
 Use = Literal["none", "read", "write", "update", "address"]
 UNEVALUATED = frozenset({"UnaryExprOrTypeTraitExpr"})
+_NEW_EACH_TIME = CALLS | {"CXXConstructExpr", "CXXNewExpr", "CompoundLiteralExpr", "LambdaExpr", "StmtExpr"}
 
 
 def is_array(node: Node) -> bool:
@@ -141,7 +142,7 @@ def is_constant(variable: Node, names: list[Node]) -> bool:
     init = variable.child("init")
     for node in within(init) if init else ():
         is_variable = node.kind == "DeclRefExpr" and node.facts.kind in VARIABLES
-        if node.kind in CALLS or node.kind == "CXXConstructExpr" or (is_variable and node.value is None):
+        if node.kind in _NEW_EACH_TIME or node.hides_call or (is_variable and node.value is None):
             return False
     is_only_read = all(use_of(name) in ("read", "none") for name in names)
     return not is_volatile(type_of(variable)) and (type_of(variable).const or is_only_read)

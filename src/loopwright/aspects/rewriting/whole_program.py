@@ -45,6 +45,8 @@ def why_runs_overlap(function: Site) -> str:
             return f"may run in parallel, from `{each.node.name}`"
         if each.node.facts.is_virtual or any(not call_through(use.node) for use in references(program, each.node)):
             return f"may be entered again through a pointer to `{each.node.name}`"
+    if not is_whole(program) and (entry := next((each for each in outer if each.node.facts.is_external), None)):
+        return f"may run twice at once, since files that were not given may call `{entry.node.name}`"
     has_lambdas = any(site.node.kind == "LambdaExpr" for site in everything(program))
     if has_lambdas and _THREADS & all_words(program):
         return "may run on several threads"
