@@ -56,6 +56,12 @@ def test_code_that_does_not_compile_is_written_with_a_warning(tmp_path):
     assert "warning: the woven code does not compile" in command(tmp_path, files, "a.lara", "p.c", "-o", "out").errors
 
 
+def test_the_warning_has_the_users_line_and_the_woven_code(tmp_path):
+    script = aspect('select call end apply insert before $call.line == 9 ? "wrong++;" : "\\n\\n;"; end')
+    errors = command(tmp_path, {"a.lara": script, "p.c": PROGRAM}, "a.lara", "p.c", "-o", "out").errors
+    assert errors.endswith("p.c:9: use of undeclared identifier 'wrong', in `wrong++;`\n")
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -139,6 +139,12 @@ class Location(ctypes.Structure):
         """Like `expansion`, but a macro's argument is where it was written."""
         return self._resolved("getFileLocation")
 
+    def presumed_line(self) -> int:
+        """As any `#line` has it."""
+        line = c_uint()
+        _function("getPresumedLocation", None)(self, None, byref(line), None)
+        return line.value
+
     def _resolved(self, name: str) -> tuple[int, int, int]:
         file, line, offset = c_void_p(), c_uint(), c_uint()
         _function(name, None)(self, byref(file), byref(line), None, byref(offset))

@@ -40,14 +40,21 @@ class Preprocessor:
 
     @cached_property
     def live_lines(self) -> dict[Path, list[int]] | None:
-        """For each file, by its real path, the lines that produce any text or directive. None if the run failed."""
+        """For each file, by its real path, the lines that produce any text or directive. None if the run failed.
+
+        A header's lines are numbered by any `#line` in it. If it stands in for another, it may take that one's path.
+        """
         if self._output is None:
             return None
         lines: dict[bytes, set[int]] = defaultdict(set)
         name, number = b"", 0
+        entered: list[bytes] = []
         for line in self._output.split(b"\n"):
             if line.startswith(b"# ") and (marker := LINE_MARKER.match(line)):
-                name, number = marker[2], int(marker[1])
+                name, number, step = marker[2], int(marker[1]), line[marker.end() :][:2]
+                entered = [*entered, name] if step == b" 1" else entered[:-1] if step == b" 2" else entered
+                if entered and name.rpartition(b"/")[2] == entered[-1].rpartition(b"/")[2]:
+                    name = entered[-1]
                 continue
             if line.strip():
                 lines[name].add(number)

@@ -126,13 +126,20 @@ class Views:
 
     def _differs(self, group: Group, live: Mapping[Path, list[int]]) -> bool:
         lines = live.get(self._places.real_path(group.file), [])
-        first, last = (self._places.line(group.file, offset) for offset in (group.start, group.end))
+        first, last = (self._number(group.file, offset) for offset in (group.start, group.end))
         taken = bisect_left(lines, first + 1) < bisect_left(lines, last)
         content = tokens(self._places.text(group.file), group.start, group.end)
         first_token = next(content, None)
         if first_token is None or taken == self._places.is_live(group.file, first_token.start):
             return False
         return taken or _leaves_trace(first_token) or any(map(_leaves_trace, content))
+
+    def _number(self, file: int, offset: int) -> int:
+        """That of its line among the live ones."""
+        unit = self._places.unit
+        return (
+            self._places.line(file, offset) if file == unit.main_file else unit.location(file, offset).presumed_line()
+        )
 
     def _uses_of(self, tainted: set[bytes]) -> Iterator[Difference]:
         """Each place outside directives that names a macro which is, or expands to, one of `tainted`."""

@@ -2,7 +2,7 @@
 
 import harness
 import pytest
-from weave_command import aspect, output_of, refused, weave
+from weave_command import aspect, command, output_of, refused, weave
 
 LANGUAGES = pytest.mark.parametrize("file", ["p.c", "p.cpp"])
 HEAD = """\
@@ -203,3 +203,26 @@ def test_a_variable_must_be_in_scope_and_a_used_value_must_be_given(tmp_path):
         tmp_path, aspect("select call end\napply dynamic instead end"), source="int f(void) { return f(); }"
     )
     assert error.startswith("a.lara:2: p.c:1: this call's value is used")
+
+
+def test_calls_that_the_compiler_evaluates_are_never_reached(tmp_path):
+    source = """#include <stdio.h>
+    constexpr int twice(int x) { return 2 * x; }
+    template <int N> struct Row { int cells[N]; };
+    int main(int count, char **) {
+        static_assert(twice(1) == 2, "");
+        enum { FOUR = twice(2) };
+        constexpr double six = twice(3);
+        const int eight = twice(4);
+        int row[twice(1) + eight] = {};
+        Row<twice(1)> other = {};
+        decltype(twice(1)) size = sizeof(twice(1));
+        if constexpr (twice(1) > 1) size += twice(5);
+        switch (count + 1) { case twice(1): size += twice(count); }
+        return size + FOUR + six + row[0] + other.cells[0] != 26;
+    }"""
+    weave(tmp_path, aspect("select call.arg end apply dynamic println($arg.value); end"), source=source, file="p.cpp")
+    assert output_of(tmp_path, "p.cpp", flags=["-std=c++17"]) == "5\n1\n"
+    script = aspect("select function end apply dynamic println(1); end")
+    errors = command(tmp_path, {"a.lara": script}, "a.lara", "p.cpp", "-o", "out", status=2).errors
+    assert "p.cpp:2: `twice` is constexpr" in errors

@@ -147,7 +147,9 @@ void atomic(int *p) {
 @pytest.fixture(scope="module")
 def illegal(tmp_path_factory):
     other = "static int scale = 2;\nint scaled(int k) { return k * scale; }"
+    other += "\n#include <math.h>\ndouble wave(double x) { return sin(x); }"
     own = "static int scale = 3;\nint scaled(int);\nint foreign(void) { return scaled(scale); }"
+    own += "\ndouble wave(double);\ndouble undeclared(double x) { return wave(x); }"
     return Bench(tmp_path_factory.mktemp("illegal"), {"main.c": ILLEGAL + own, "other.c": other})
 
 
@@ -163,6 +165,7 @@ def illegal(tmp_path_factory):
         "redefined": "`N` would mean something else",
         "shadowed": "`k` would mean something else",
         "foreign": "`scale` would mean something else",
+        "undeclared": "`wave` uses `sin`, which this file does not declare",
         "statics": "static variable `n`",
         "variadic": "variable number of arguments",
         "invisible": "body of `unseen` is not visible",

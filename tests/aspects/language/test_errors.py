@@ -42,6 +42,8 @@ CASES = [
         "select call end apply\nprintln(1);\nend\ncondition $cal.name end",
         "4: `$cal` is not defined; did you mean `$call`?",
     ),
+    ('laraImport("lara.code.Timer");\nnew Timer().tme();', "2: Timer has no `tme`; did you mean `time`?"),
+    ('laraImport("lara.code.Logger");\nnew Logger().txt();', "2: Logger has no `txt`; did you mean `text`?"),
     ("\nprintn(1);", "2: `printn` is not defined; did you mean `println`?"),
     ("\ncall Tpo;", "2: `Tpo` is not defined; did you mean `Top`?"),
     ("input size end\ncall Top(sise: 1);", "2: TypeError: Top has no input `sise`; did you mean `size`?"),

@@ -4,6 +4,7 @@ import re
 
 import harness
 import pytest
+import weave_command
 from runtime.sysfs import zone
 
 LANGUAGES = pytest.mark.parametrize(
@@ -129,3 +130,34 @@ def test_refusals(tmp_path, code, cause):
     done = harness.execute(command, tmp_path, must_succeed=False)
     assert done.returncode == 2 and "bad.lara:3" in done.stderr and cause in done.stderr
     assert not (tmp_path / "woven").exists()
+
+
+JUMPS = """int f(int k) { return k; }
+int main(int count, char **words) {
+    if (!words) goto done;
+    switch (count) {
+    case 0: f(0); break;
+    case 1: f(1); break;
+    default: return f(2);
+    }
+    f(3);
+done:
+    f(4);
+    return 0;
+}
+"""
+
+
+@LANGUAGES
+def test_jumps_may_pass_a_timer(tmp_path, weave, name, compiler, std):
+    text = """import lara.code.Timer;
+    aspectdef Main select call end apply new Timer().time($call, $call.code + " "); end end"""
+    weave(text, harness.write(tmp_path, JUMPS, name), compiler=compiler, flags=[f"-std={std}", "-pedantic"])
+    assert harness.execute(["./program"], tmp_path).stdout.split()[::2] == ["f(1)", "f(3)", "f(4)"]
+
+
+def test_no_jump_may_land_in_a_timer(tmp_path):
+    body = 'laraImport("lara.code.Timer"); select call{line == 9} end apply var $from = $call; end\n'
+    body += 'select call{line == 11} end apply new Timer().time($from, "", $call); end'
+    error = weave_command.refused(tmp_path, weave_command.aspect(body), source=JUMPS)
+    assert error.startswith("a.lara:2: p.c:9: a jump leads into this code")

@@ -18,6 +18,8 @@ from loopwright.aspects.program.file import SourceFile
 from loopwright.aspects.program.program import Program
 from loopwright.aspects.program.statements import insert_before
 from loopwright.aspects.refusal import Refusal
+from loopwright.aspects.rewriting import constants
+from loopwright.aspects.rewriting import sites as rewriting
 from loopwright.source.written.tree import CALLS, FUNCTIONS, Node
 
 _SLOTS = 8
@@ -116,13 +118,14 @@ class Sites:
 
     def weave(self) -> None:
         """Inner sites first, since an outer call may move the text of its arguments."""
-        sites = [site for site in self._sites.values() if any(site.bodies.values())]
+        wanted = [site for site in self._sites.values() if any(site.bodies.values())]
         self._sites = {}
         places = {}
-        for site in sites:
+        for site in wanted:
             with self._on_behalf_of(site):
-                places[site.point] = (site.point.node.start, -site.point.node.end)
-        sites.sort(key=lambda site: places[site.point])
+                if _may_run(site):
+                    places[site.point] = (site.point.node.start, -site.point.node.end)
+        sites = sorted((site for site in wanted if site.point in places), key=lambda site: places[site.point])
         given: dict[SourceFile, set[str]] = {}
         for site in sites:
             with self._on_behalf_of(site):
@@ -145,6 +148,16 @@ class Sites:
             raise site.blame(str(refusal)) from None
         finally:
             self._program.cause = cause
+
+
+def _may_run(site: Site) -> bool:
+    code = rewriting.Site(site.point.source, site.point.node)
+    if constants.never_runs(code):
+        return False
+    function = code.node if code.node.kind in FUNCTIONS else code.node.enclosing(FUNCTIONS)
+    if function and constants.is_constexpr(code.at(function)):
+        raise site.refusal(f"`{function.name}` is constexpr, so it can hold no dynamic apply; test `isConstexpr`")
+    return True
 
 
 def _outermost(site: Site) -> Node:

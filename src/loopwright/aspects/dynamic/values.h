@@ -17,7 +17,7 @@ LW_HELPER double lw_most(double a, double b) { return a > b || __builtin_isnan(a
 LW_HELPER double lw_truncated(double x) { return x > -9e15 && x < 9e15 ? (double)(long)x : x; }
 LW_HELPER double lw_floor(double x) { return lw_truncated(x) - (lw_truncated(x) > x); }
 LW_HELPER double lw_ceiling(double x) { return -lw_floor(-x); }
-LW_HELPER double lw_remainder(double a, double b) { return a - b * lw_truncated(a / b); }
+LW_HELPER double lw_real_remainder(double a, double b) { return a - b * lw_truncated(a / b); }
 /* `room` holds 32 characters. A number gets the fewest digits that tell it from its neighbours. */
 LW_HELPER const char *lw_real_text(char *room, double x) {
     int digits;

@@ -162,7 +162,9 @@ def binary(operator: str, left: Value, right: Value) -> Value:
     if is_whole and (operator in ("+", "-", "*") or (operator == "%" and isinstance(right, Known) and right.value)):
         return Late(f"({first.code} {operator} {second.code})", "integer")
     if operator in ("%", "**"):
-        return Late(f"{'lw_remainder' if operator == '%' else '__builtin_pow'}({real(left)}, {real(right)})", "real")
+        return Late(
+            f"{'lw_real_remainder' if operator == '%' else '__builtin_pow'}({real(left)}, {real(right)})", "real"
+        )
     if operator not in ("+", "-", "*", "/"):
         raise Refusal(f"`{operator}` cannot be used on a value of the running program")
     return Late(f"({real(left)} {operator} {real(right)})", "real")

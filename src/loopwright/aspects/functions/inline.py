@@ -222,3 +222,7 @@ def _declare_callees(call: Site, function: Site) -> None:
         found = definition(call.program, node) if is_function else None
         if found and found.node.parent is found.file.root:
             make_visible(found, call)
+        is_foreign = is_function and node.facts.is_system and function.file is not call.file and not call.is_cxx
+        if is_foreign and not call.program.is_declared(call.file, node.name):
+            cause = f"`{function.node.name}` uses `{node.name}`, which this file does not declare"
+            raise call.refusal(f"{cause}; include its header first, with `addInclude`")

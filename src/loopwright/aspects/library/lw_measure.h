@@ -13,12 +13,16 @@ typedef struct {
     const char *lw_prefix, *lw_unit, *lw_file; /* nothing is printed without a prefix */
     const char *lw_why;
     double lw_start;
-} lw_span;
+} lw_interval;
 
-/* The arguments are the span's fields, up to its file. A scope also ends at any way out of its block. */
-#define LW_SPAN(span, ...) lw_span span = lw_begin(__VA_ARGS__)
-#define LW_SCOPE(span, ...) __attribute__((__cleanup__(lw_end), __unused__)) LW_SPAN(span, __VA_ARGS__)
-#define LW_END(span, figure) __attribute__((__unused__)) double figure = lw_end(&span)
+__attribute__((__unused__)) typedef double lw_measured;
+
+/* The arguments are the span's fields, up to its file. A scope also ends at any way out of its block.
+   A span and its figure are declared beforehand, since C++ lets no jump pass an initialiser. */
+#define LW_SPAN(span, ...) span = lw_open_interval(__VA_ARGS__)
+#define LW_SCOPE(span, ...) \
+    __attribute__((__cleanup__(lw_close_interval), __unused__)) lw_interval LW_SPAN(span, __VA_ARGS__)
+#define LW_SPAN_END(span, figure) figure = lw_close_interval(&span)
 
 /* Declared here, since a strict -std hides it in <time.h>. */
 struct lw_moment { long lw_seconds, lw_nanoseconds; };
@@ -36,15 +40,15 @@ static __inline__ double lw_seconds(const char **lw_why) {
     return (double)lw_nanoseconds() / 1e9;
 }
 
-static __inline__ lw_span lw_begin(lw_counter *lw_read, double lw_scale, const char *lw_prefix, const char *lw_unit,
-                                   const char *lw_file) {
-    lw_span lw_new = {lw_read, lw_scale, lw_prefix, lw_unit, lw_file, NULL, 0};
+static __inline__ lw_interval lw_open_interval(lw_counter *lw_read, double lw_scale, const char *lw_prefix,
+                                               const char *lw_unit, const char *lw_file) {
+    lw_interval lw_new = {lw_read, lw_scale, lw_prefix, lw_unit, lw_file, NULL, 0};
     lw_new.lw_start = lw_read(&lw_new.lw_why);
     return lw_new;
 }
 
 /* NaN where there is no figure. Only the first end of a span prints. */
-static __inline__ double lw_end(lw_span *lw_it) {
+static __inline__ double lw_close_interval(lw_interval *lw_it) {
     double lw_figure = (lw_it->lw_read(&lw_it->lw_why) - lw_it->lw_start) * lw_it->lw_scale;
     int lw_error = errno;
     if (lw_it->lw_prefix && lw_it->lw_why)

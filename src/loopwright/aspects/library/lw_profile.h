@@ -68,9 +68,9 @@ static __inline__ void lw_stop_watch(lw_stopwatch **lw_own) {
 
 #define LW_PROFILE_CALL(file, function)                                                                                \
     static __thread lw_tally *lw_last_edge;                                                                            \
-    __attribute__((__cleanup__(lw_leave), __unused__)) const char *lw_caller = lw_enter(&lw_last_edge, file, function)
+    __attribute__((__cleanup__(lw_leave_call), __unused__)) const char *lw_caller = lw_enter_call(&lw_last_edge, file, function)
 
-static __inline__ const char *lw_enter(lw_tally **lw_last, const char *lw_file, const char *lw_function) {
+static __inline__ const char *lw_enter_call(lw_tally **lw_last, const char *lw_file, const char *lw_function) {
     const char *lw_from = lw_running;
     lw_running = lw_function;
     if (!lw_from) return lw_from;
@@ -79,7 +79,7 @@ static __inline__ const char *lw_enter(lw_tally **lw_last, const char *lw_file, 
     return lw_from;
 }
 
-static __inline__ void lw_leave(const char **lw_from) { lw_running = *lw_from; }
+static __inline__ void lw_leave_call(const char **lw_from) { lw_running = *lw_from; }
 
 /* ---- Ranges. The expression is evaluated once, and gives its value. The variable is `step` more than that. ---- */
 

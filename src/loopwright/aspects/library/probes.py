@@ -14,9 +14,10 @@ from loopwright.aspects.points.statements import Body
 from loopwright.aspects.points.written import Written
 from loopwright.aspects.program import statements
 from loopwright.aspects.program.placing import index_of, neighbour
+from loopwright.aspects.rewriting import constants
 from loopwright.aspects.rewriting.attempts import site_of
 from loopwright.aspects.rewriting.carrying import include_carried
-from loopwright.aspects.rewriting.jumps import exits
+from loopwright.aspects.rewriting.jumps import entries, exits
 from loopwright.aspects.rewriting.sites import Site, within
 from loopwright.source.written.tree import FUNCTIONS, LABELS, Node
 
@@ -55,20 +56,26 @@ def measure(point: Written, header: Header, arguments: str, last: Written | None
     body = point.body if isinstance(point, Function) else point
     if body is None:
         raise point.refusal("a prototype has nothing to measure")
+    function = body.node.enclosing(FUNCTIONS)
+    if function and constants.is_constexpr(site_of(body).at(function)):
+        raise point.refusal(f"`{function.name}` is constexpr, so it can hold no measurement; test `isConstexpr`")
     if isinstance(body, Body) and last in (None, point):
         use_support(point, header)
         return figure, body.inserted(statements.insert_first(body.source, body.node, f"LW_SCOPE({span}, {arguments});"))
     first, end = site_of(point), site_of(last or point)
     members = _members(first, end)
+    if any(entries(first, members)):
+        raise first.refusal("a jump leads into this code, and would miss the start of its measurement")
     is_left = any(exits(first, members))
     needs_braces = is_left and _is_jumped_past(members[0])
     if needs_braces and any(each.kind == "DeclStmt" for each in members):
         raise first.refusal("jumps lead both out of this code and past it, and it declares variables")
     use_support(point, header)
-    start = f"{'{ ' * needs_braces}{'LW_SCOPE' if is_left else 'LW_SPAN'}({span}, {arguments});"
+    opener = "LW_SCOPE" if is_left else f"lw_interval {span}; LW_SPAN"
+    start = f"{'{ ' * needs_braces}lw_measured {figure}; {opener}({span}, {arguments});"
     statements.insert_before(first.file, members[0], start)
     never_ends = members[-1].kind in ("ReturnStmt", "BreakStmt", "ContinueStmt", "GotoStmt") and is_left
-    ending = [f"LW_END({span}, {figure});"] * (not never_ends) + ["}"] * needs_braces
+    ending = [f"LW_SPAN_END({span}, {figure});"] * (not never_ends) + ["}"] * needs_braces
     if not ending:
         return figure, last or point
     return figure, point.inserted(statements.insert_after(first.file, members[-1], " ".join(ending)), "Stmt")
@@ -89,6 +96,12 @@ def _is_jumped_past(first: Node) -> bool:
     assert first.parent
     later = first.parent.children[index_of(first) :]
     return any(each.kind in LABELS or any(it.kind == "LabelStmt" for it in within(each)) for each in later)
+
+
+@attribute_of(Function)
+def is_constexpr(function: Function) -> bool:
+    """Whether it is `constexpr` or `consteval`, and so can hold no measurement and no dynamic apply."""
+    return constants.is_constexpr(Site(function.source, function.node))
 
 
 @attribute_of(Root)

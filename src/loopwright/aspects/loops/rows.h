@@ -8,7 +8,7 @@ static __inline__ int lw_rows_avoid(char *const *lw_rows, long lw_step, long lw_
                                     long double lw_low, long double lw_high)
 {
     for (; lw_count > 0; lw_count--, lw_rows += lw_step)
-        if (LW_ADDRESS(*lw_rows, char, lw_first) < lw_high && lw_low < LW_ADDRESS(*lw_rows, char, lw_end))
+        if (LW_BYTE(*lw_rows, char, lw_first) < lw_high && lw_low < LW_BYTE(*lw_rows, char, lw_end))
             return 0;
     return 1;
 }

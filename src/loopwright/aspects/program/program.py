@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import gc
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from loopwright.aspects.program.draft import Shift
@@ -19,6 +21,7 @@ from loopwright.source.written.tree import Node
 
 _CXX_SUFFIXES = frozenset({".cc", ".cp", ".cxx", ".cpp", ".CPP", ".c++", ".C", ".hpp", ".hh", ".hxx", ".h++", ".H"})
 _HEADER_SUFFIXES = frozenset({".h", ".hpp", ".hh", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc"})
+_QUOTED_WIDTH = 100
 _OLD_PARSES = 16
 """An old tree keeps Clang's alive, whose size Python's collector does not know."""
 
@@ -134,7 +137,7 @@ class Program:
         try:
             self._read(self._sources_of_all(changed), {file: file.woven() for file in changed})
         except InputError as error:
-            self.error = str(error)
+            self.error = _in_users_lines(str(error), changed)
             return False
         return True
 
@@ -149,7 +152,7 @@ class Program:
         try:
             self._parse(self._sources_of_all(files), {file: file.applied() for file in files})
         except InputError as error:
-            self.error = str(error)
+            self.error = _in_users_lines(str(error), files)
             self._failed |= dict.fromkeys(files, queued)
             return False
         self.error, self._failed = "", {}
@@ -206,6 +209,18 @@ class Program:
     def names(self) -> dict[Path, Path]:
         """Where each file goes in the output folder, by its real path."""
         return names_of(self)
+
+
+def _in_users_lines(error: str, changed: Iterable[SourceFile]) -> str:
+    """The parser counts the lines of the woven text. That line is quoted, since it may be in no file."""
+    for file in changed:
+        if found := re.fullmatch(rf"{re.escape(str(file.path))}:(\d+): (.*)", error):
+            text, shift = file.applied()
+            *earlier, line = text.split(b"\n")[: int(found[1])]
+            start = sum(len(each) + 1 for each in earlier) + len(line) - len(line.lstrip())
+            quoted = shorten(file.decoded(line), _QUOTED_WIDTH, placeholder=" ...")
+            return f"{file.path}:{file.position(shift.origin(start))[0]}: {found[2]}, in `{quoted}`"
+    return error
 
 
 def _contents(path: Path) -> bytes:

@@ -123,8 +123,18 @@ var __lara = (function () {
     return new Proxy(functions, { get });
   }
 
+  /** The same for the methods of a class, whose chain of prototypes it ends. */
+  function suggestsMethods(base) {
+    const methods = (it) => (it ? [...Object.getOwnPropertyNames(it), ...methods(Object.getPrototypeOf(it))] : []);
+    const get = (target, key, instance) => {
+      if (key in target || typeof key === "symbol" || key === "then" || key === "toJSON") return target[key];
+      throw new Refusal(`${instance.constructor.name} has no \`${key}\`${ask("suggest", key, methods(instance))}`);
+    };
+    Object.setPrototypeOf(base.prototype, new Proxy({}, { get }));
+  }
+
   return {
-    ...{ Named, Refusal, ask, change, act, encoded, isPoint, fits, library },
+    ...{ Named, Refusal, ask, change, act, encoded, isPoint, fits, library, suggestsMethods },
     handleOf: (point) => handles.get(point),
     method: (owner, name) => (isPoint(owner) ? owner[CALLED](name) : (...values) => owner[name](...values)),
     /** What `import { Loop } from ".../Joinpoints.js"` gives: good for `Query.search` and `instanceof`. */

@@ -7,8 +7,7 @@ var Profiling = {
   /** The definitions whose whole names match a regular expression. A constexpr function can hold no tally. */
   functions(pattern) {
     const matches = ($it) => [$it.name, $it.qualifiedName].some((name) => RegExp(`^(?:${pattern})$`).test(name));
-    const isConstant = ($it) => /\bconst(expr|eval)\b/.test($it.code.split("{")[0]);
-    const found = Query.search("function").get().filter(($it) => $it.isImplementation && matches($it) && !isConstant($it));
+    const found = Query.search("function").get().filter(($it) => $it.isImplementation && matches($it) && !$it.isConstexpr);
     if (!found.length) throw new Error(`no function that is defined here matches \`${pattern}\``);
     return found;
   },

@@ -86,3 +86,5 @@ var Logger = class Logger {
     return this.#after;
   }
 };
+
+__lara.suggestsMethods(Logger);

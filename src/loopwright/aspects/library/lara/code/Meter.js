@@ -38,3 +38,5 @@ var Meter = class Meter {
     return figure;
   }
 };
+
+__lara.suggestsMethods(Meter);

@@ -1,0 +1,61 @@
+"""All that Loopwright adds to a file shares one space of names."""
+
+from pathlib import Path
+
+import harness
+
+import loopwright
+
+PACKAGE = Path(loopwright.__file__).parent
+OPTIMISERS = ["runtime/loopwright.h", "runtime/device.h", "runtime/parts.h", "targets/holding.h"]
+
+GUARDED = """#ifndef GUARDED_H
+#define GUARDED_H
+static inline int id(int k) {
+#ifdef NEVER
+    k++;
+#else
+    k += 0;
+#endif
+    return k;
+}
+#endif
+"""
+SUM = """#include <stdio.h>
+#include "guarded.h"
+static void add(int n, double *a, double *c) {
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) c[i * n + j] += a[j];
+}
+int main(void) {
+    static double a[40] = {1, 2}, c[1600];
+    add(id(40), a, c);
+    printf("%g\\n", c[41]);
+}
+"""
+
+
+def test_the_headers_of_aspects_and_of_the_optimiser_go_together(tmp_path):
+    woven = sorted(each for each in PACKAGE.glob("aspects/*/*.h") if each.name != "lw_energy.h")
+    headers = [*(PACKAGE / name for name in OPTIMISERS), *woven, PACKAGE / "runtime/sensors.h"]
+    source = harness.write(tmp_path, "".join(f'#include "{each}"\n' for each in headers))
+    harness.execute(["gcc", "-fsyntax-only", "-Werror", source], tmp_path)
+
+
+def test_a_timed_and_profiled_function_is_still_optimised(tmp_path):
+    text = """import lara.code.Energy; import loopwright.Timing;
+    aspectdef Top
+        call Timing();
+        select call{"id"} end
+        apply $call.definition.body.stmts[0].insertAfter("k++;\\nk--;\\nk += 0;"); end
+        select call{"add"} end
+        apply new Energy().setPrint(false).measure($call); end
+        apply dynamic print($call.arg(0).value % 7.5, ""); end
+    end"""
+    harness.write(tmp_path, GUARDED, "guarded.h")
+    script = harness.write(tmp_path, text, "a.lara")
+    run = harness.run(
+        harness.build_optimised(harness.write(tmp_path, SUM), tmp_path, ["--aspect", str(script)]), force=True
+    )
+    assert run.output == "2.5 2\n"
+    assert [row["functions"] for row in run.trace if row["path"] != "original"] == [["add"]]
