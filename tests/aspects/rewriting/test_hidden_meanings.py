@@ -29,6 +29,9 @@ static int nested(void) { int x = 1; { int x = 2; g = x; } return x; }
 int sized(void) { long wide = 5; return wide + sizeof(byte); }
 int tidy(int k) { int held __attribute__((cleanup(farewell))) = k; return k; }
 void shows(void) { static int n; SHOW(n); }
+int hook(int) __attribute__((weak));
+int hook(int k) { return k; }
+int hooked(int k) { return hook(k); }
 int retyped(void) { typedef double byte; return sizeof(byte); }
 int stepped(void) { for (int i = 0; i < 6; i += K) { enum { K = 2 }; g += K; } return g; }
 int exported(int k) { int doubled = 2 * k; return doubled; }
@@ -108,6 +111,11 @@ def test_calls_that_are_not_written(c, cxx):
     refused(cxx, "static variable `cell`", calls(cxx, "keeps")[0].inline)
     refused(cxx, "not pure.*reads `g`", defined(cxx, "defaulted").memoise)
     refused(cxx, "order of the call.*writes `g`", calls(cxx, "ordered", "step")[0].inline)
+
+
+def test_a_prototype_makes_a_function_weak(c):
+    refused(c, "`hook` is weak", calls(c, "hooked")[0].inline)
+    refused(c, "not pure.*`hook`, which is weak", defined(c, "hooked").memoise)
 
 
 def test_a_declaration_that_is_no_variable(c):

@@ -78,7 +78,7 @@ def of_program(code: str, kind: Type | None) -> Late:
     elif plain and plain.is_float:
         sort = "real"
     elif plain and (plain.is_integer or plain.kind == "EnumType"):
-        sort = "truth" if "bool" in plain.spelling.lower() else "integer"
+        sort = "truth" if plain.spelling.split()[-1] in ("bool", "_Bool") else "integer"
     else:
         shown = f"`{kind.spelling}`" if kind else "this type"
         raise Refusal(f"a dynamic apply can use numbers, strings and pointers, and not a value of {shown}")

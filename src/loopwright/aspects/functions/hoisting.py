@@ -20,7 +20,7 @@ def check_hoistable(part: Site, what: str) -> Node:
     node, others = part.node, []
     while node.parent and node.parent.kind != "CompoundStmt":
         parent = node.parent
-        if reason := _obstacle(part, node, parent):
+        if reason := _obstacle(node, parent):
             raise part.refusal(f"{what} {reason}, so it cannot move ahead of its statement")
         others += _unsequenced_or_earlier(node, parent)
         node = parent
@@ -39,7 +39,7 @@ def check_hoistable(part: Site, what: str) -> Node:
     return node
 
 
-def _obstacle(part: Site, node: Node, parent: Node) -> str:
+def _obstacle(node: Node, parent: Node) -> str:
     is_first = parent.children[0] is node
     if node.argument_of or not node.is_exact:
         return f"is inside the macro `{node.argument_of or node.macro}`"

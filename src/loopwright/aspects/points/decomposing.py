@@ -1,4 +1,4 @@
-"""Two actions of the older vocabulary that take statements apart."""
+"""The actions that take declarations and assignments apart."""
 
 from __future__ import annotations
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -61,12 +62,12 @@ def _places(file: SourceFile) -> dict[Where, int]:
     first = next((token.start for token in tokens(text, inside.start) if not token.is_directive), inside.end)
     setting_up = [group.end for group in groups if group.sets_up and group.end <= first]
     includes = _next_line(text, setting_up[-1]) if setting_up else inside.start
-    definitions = (node for node in file.root.children if _holds_code(file, node))
+    definitions = (node for node in file.root.children if _holds_code(node))
     defining = next((with_pragmas(file, node).start for node in definitions), inside.end)
     globals_ = next((group.start for group in groups if group.start < defining < group.end), defining)
     globals_ = max(includes, _above_comments(file, globals_) if globals_ < inside.end else globals_)
     return {
-        "top": 3 * text.startswith(b"\xef\xbb\xbf"),
+        "top": len(BOM_UTF8) * text.startswith(BOM_UTF8),
         "includes": includes,
         "begin": includes,
         "globals": globals_,
@@ -74,7 +75,7 @@ def _places(file: SourceFile) -> dict[Where, int]:
     }
 
 
-def _holds_code(file: SourceFile, node: Node) -> bool:
+def _holds_code(node: Node) -> bool:
     nodes = [node, *node.declarations()] if node.kind in CONTAINERS else [node]
     return any(it.kind in FUNCTIONS and it.facts.is_definition for it in nodes)
 
@@ -95,7 +96,7 @@ def _above_comments(file: SourceFile, offset: int) -> int:
 
 
 def _inside_guard(text: bytes, found: list[Token]) -> Stretch:
-    whole = Stretch(3 * text.startswith(b"\xef\xbb\xbf"), len(text))
+    whole = Stretch(len(BOM_UTF8) * text.startswith(BOM_UTF8), len(text))
     outer = list(_groups(found))
     if len(outer) != 1 or not _GUARD.match(text, outer[0].start) or len(found) < 3:
         return whole

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 import textwrap
+from codecs import BOM_UTF8
 
 _INDENT = re.compile(rb"[ \t]*")
 _REST = re.compile(rb"(?:[ \t]|/\*(?:(?!\*/)[^\n])*\*/)*(?://(?:\\\r?\n|[^\r\n])*)?(?=\r?\n|\Z)")
 _VERBATIM = re.compile(r'R"|\\\n')
-_BOM = b"\xef\xbb\xbf"
 
 
 def line_start(text: bytes, offset: int) -> int:
     start = text.rfind(b"\n", 0, offset) + 1
-    return min(len(_BOM), offset) if start == 0 and text.startswith(_BOM) else start
+    return min(len(BOM_UTF8), offset) if start == 0 and text.startswith(BOM_UTF8) else start
 
 
 def indentation(text: bytes, offset: int) -> str:

@@ -158,6 +158,8 @@ def _follow(effects: Effects, call: Site) -> Site | None:
     if callee is None or callee.facts.is_virtual:
         _anything(effects, call, "calls a function through a pointer")
     elif found := definition(call.program, callee):
+        if found.node.facts.is_weak:
+            _anything(effects, call, f"calls `{callee.name}`, which is weak, so another body may take its place")
         if ((callee.facts.type and callee.facts.type.plain.inner) or type_of(callee)).is_reference:
             _note(effects, call, ANYWHERE, f"`{call.code}`")
         return found

@@ -53,7 +53,7 @@ def check_plain(function: Site, action: str) -> None:
         raise function.refusal(f"`{node.name}` is a template, which cannot be {action}")
     if type_of(node).plain.variadic:
         raise function.refusal(f"`{node.name}` takes a variable number of arguments, so it cannot be {action}")
-    if "weak" in words_in(function, Stretch(node.start, function.name_span().start)):
+    if node.facts.is_weak:
         raise function.refusal(f"`{node.name}` is weak, so another body may take its place when the program is linked")
     parameter_list(function)
 

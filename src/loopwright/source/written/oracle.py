@@ -74,6 +74,7 @@ class ClangOracle:
             is_external=cursor.is_external,
             is_inline=cursor.kind in FUNCTIONS and cursor.is_inline,
             is_virtual=cursor.kind in FUNCTIONS and cursor.is_virtual,
+            is_weak=cursor.kind in FUNCTIONS and "weak" in cursor.attributes(),
             is_template=is_template or cursor.template is not None,
             is_system=cursor.location.in_system_header,
             type=self._converted(cursor.type),

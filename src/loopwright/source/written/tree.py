@@ -66,6 +66,7 @@ class Facts(NamedTuple):
     is_external: bool = False
     is_inline: bool = False
     is_virtual: bool = False
+    is_weak: bool = False
     is_template: bool = False
     is_system: bool = False
     type: Type | None = None

@@ -1,4 +1,4 @@
-// What LARA files take for granted, from the days when their strings and sets were Java's.
+// The methods of Java's strings and sets that LARA files take for granted.
 
 (function () {
   function extend(prototype, methods) {

@@ -20,7 +20,7 @@ function laraImport(name) {
   __lara.ask("import", String(name));
 }
 
-/** What ClavaJoinPoints was called before, when it needed no import. */
+/** Another name for ClavaJoinPoints, which needs no import. */
 var AstFactory = new Proxy({}, { get: (_, name) => (laraImport("clava.ClavaJoinPoints"), ClavaJoinPoints[name]) });
 
 globalThis.require = () => {
