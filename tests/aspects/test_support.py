@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import harness
+from weave_command import aspect, output_of, weave
 
 import loopwright
 
@@ -59,3 +60,12 @@ def test_a_timed_and_profiled_function_is_still_optimised(tmp_path):
     )
     assert run.output == "2.5 2\n"
     assert [row["functions"] for row in run.trace if row["path"] != "original"] == [["add"]]
+
+
+def test_a_timed_loop_is_interchanged_under_a_test(tmp_path):
+    body = """laraImport("lara.code.Timer");
+    select ($outer=loop).($inner=loop) end
+    apply new Timer().setPrint(false).time($outer); $outer.interchange($inner); end"""
+    weave(tmp_path, aspect(body), source=SUM, others={"guarded.h": GUARDED})
+    assert "LW_APART" in (tmp_path / "out/p.c").read_text()
+    assert output_of(tmp_path, "p.c") == "2\n"

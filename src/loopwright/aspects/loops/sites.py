@@ -62,7 +62,7 @@ def _settle(loop: Written) -> None:
 def _unit(source: SourceFile) -> Unit:
     program, readings = source.program, _readings(source.program)
     if source not in readings.units:
-        texts = {each.path: each.text for each in program.files.values()}
+        texts = {each.path.absolute(): each.text for each in program.files.values()}  # some are on no disk
         # Helpers in other files are read from the disk, which must then still be what the program has.
         is_unchanged = {each: not each.history and each.path.is_file() for each in program.files.values()}
         may_borrow = all(same for each, same in is_unchanged.items() if is_header(each.path))
@@ -74,7 +74,8 @@ def _unit(source: SourceFile) -> Unit:
         lenders = [Lender(each.path, each.language) for each in others]
         compiler = program.compiler(source.language)
         flags = (*compiler.flags, *program.flags)
-        readings.units[source] = parse(source.path, flags, compiler.command, source.language, lenders, texts=texts)
+        path = source.path.absolute()
+        readings.units[source] = parse(path, flags, compiler.command, source.language, lenders, texts=texts)
     return readings.units[source]
 
 

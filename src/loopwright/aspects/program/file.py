@@ -181,7 +181,8 @@ class SourceFile:
             if not self.graft.host.draft.holds(self.graft.edit):
                 raise self.refusal(span, following.REPLACED)
         if isinstance(span, Node) and not span.is_exact:
-            raise self.refusal(span, f"this code comes from the macro `{span.macro}`, so it cannot be changed here")
+            cause = f"this code comes from the macro `{span.macro}`, so it cannot be changed here"
+            raise self.refusal(span, f"{cause}; a condition on `isMacro` leaves it out")
         if (covering := self.draft.covering(span)) and covering.owner != (span.start, span.end):
             raise self.refusal(span, following.REPLACED)
 
