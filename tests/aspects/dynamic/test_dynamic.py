@@ -226,3 +226,12 @@ def test_calls_that_the_compiler_evaluates_are_never_reached(tmp_path):
     script = aspect("select function end apply dynamic println(1); end")
     errors = command(tmp_path, {"a.lara": script}, "a.lara", "p.cpp", "-o", "out", status=2).errors
     assert "p.cpp:2: `twice` is constexpr" in errors
+
+
+def test_prototypes_are_never_reached(tmp_path):
+    body = """select function{"later"} end apply dynamic print("in "); end
+    select function{"later"}.param end apply dynamic print($param.value); end"""
+    assert (
+        ran(tmp_path, body, "void later(int); later(7);", more="void later(int); void later(int k) { (void)k; }")
+        == "in 7"
+    )

@@ -109,3 +109,15 @@ def test_wrappers_that_are_refused(bench):
     jump, scaled = calls(bench, "other")
     refused(bench, "setjmp` depends on the function", jump.wrap, "w")
     refused(bench, "`scale` comes from the definition of a macro", scaled.wrap, "w")
+
+
+def test_a_wrapper_calls_what_the_name_meant_in_the_caller(tmp_path):
+    source = """#include <cstdio>
+    int f(int) { return 1; }
+    namespace app { int f(int) { return 2; } template <int K> int g() { return K; } int outside(); }
+    int app::outside() { return f(0); }
+    int main() { using app::f; using namespace app; std::printf("%d %d %d", f(0), g<3>(), outside()); }"""
+    bench = Bench(tmp_path, {"main.cpp": source})
+    for number, call in enumerate([*bench.select("call:f"), *bench.select("call:g")]):
+        call.wrap(f"wrapper{number}")
+    assert bench.run() == "2 3 2"

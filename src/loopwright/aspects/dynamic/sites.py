@@ -164,7 +164,7 @@ def _outermost(site: Site) -> Node:
     node = site.point.node
     lineage = [node, *node.ancestors()]
     if not any(each.kind in FUNCTIONS and each.child("body") for each in lineage):
-        raise site.refusal("this is in no function's body, so the program never reaches it")
+        raise site.refusal("this is in no function's ordinary body, where a dynamic apply could run")
     return lineage[-2]
 
 

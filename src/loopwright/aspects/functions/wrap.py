@@ -92,7 +92,7 @@ def _body(call: Site, callee: Node, result: Type, parameters: list[Parameter]) -
         is_moved = call.is_cxx and not is_scalar(type_) and type_.plain.kind != "LValueReferenceType"
         return f"static_cast<decltype({name}) &&>({name})" if is_moved else name
 
-    forward = f"{call.file.code(callee)}({', '.join(passed(*each) for each in parameters)})"
+    forward = f"{_named_outside(call, callee)}({', '.join(passed(*each) for each in parameters)})"
     declared = [type_of(callee.local).declare(callee.name) + ";"] if callee.local else []
     if result.is_void:
         return block([*declared, f"{forward};"])
@@ -101,3 +101,13 @@ def _body(call: Site, callee: Node, result: Type, parameters: list[Parameter]) -
     taken = {*(name for _, name in parameters), *words_in(call, callee)}
     value = fresh(call.program, "result", taken) if "result" in taken else "result"
     return block([*declared, f"{result.declare(value)} = {forward};", f"return {value};"])
+
+
+def _named_outside(call: Site, callee: Node) -> str:
+    """The wrapper has neither the caller's `using`s nor, if that is defined outside it, the caller's namespace."""
+    code, caller = call.file.code(callee), call.function().node
+    has_own_scope = "::" in caller.facts.qualified_name or "using" in words_in(call, caller)
+    is_bare = callee.name_span is not None and callee.name_span.start == callee.start and not callee.local
+    if not (call.is_cxx and has_own_scope and is_bare):
+        return code
+    return f"::{callee.facts.qualified_name.removesuffix(callee.name)}{code}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from loopwright.aspects.rewriting.sites import Site
 from loopwright.aspects.rewriting.uses import UNEVALUATED
-from loopwright.source.written.tree import Node, Stretch
+from loopwright.source.written.tree import FUNCTIONS, Node, Stretch
 
 _CONSTANT_HOLDERS = frozenset({"CaseStmt", "StaticAssertDecl", "EnumConstantDecl"})
 
@@ -16,8 +16,11 @@ def is_constexpr(function: Site) -> bool:
 
 
 def never_runs(site: Site) -> bool:
-    """Whether it is part of a type, a `sizeof`, or an expression that must be a constant."""
+    """Whether it is part of a type, a prototype, a `sizeof`, or an expression that must be a constant."""
     node = site.node
+    function = node if node.kind in FUNCTIONS else node.enclosing(FUNCTIONS)
+    if function and not function.child("body") and all(each.kind != "CXXTryStmt" for each in function.children):
+        return True
     while node.is_expression and (parent := node.parent):
         is_cast_type = parent.kind.endswith("CastExpr") and parent.children[-1] is not node
         if is_cast_type or parent.kind in UNEVALUATED or _must_be_constant(site, node, parent):
