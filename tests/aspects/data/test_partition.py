@@ -33,7 +33,7 @@ def test_the_parts_hold_the_same_elements(tmp_path, kind, dimension):
 
 ILLEGAL = """
 #define FIRST hidden[0]
-void use(int *);
+void use(int *p) {}
 extern int foreign[4];
 int main(void) {}
 int f(int given[4], int n) {

@@ -193,3 +193,8 @@ def test_fusing_hides_no_name_from_the_second_body(tmp_path):
         refused(bench, "would hide another name", bench.select(f"{chain}.loop")[0].fuse)
     bench.select("function:harmless.loop")[0].fuse()
     assert unchanged(bench) == "10" and len(bench.select("function:harmless.loop")) == 2
+
+
+def test_main_is_not_the_whole_program_if_it_calls_what_was_not_given(tmp_path):
+    bench = Bench(tmp_path, "int total; void add(void); int main(void) { total = 1; add(); return total; }")
+    refused(bench, "other files may use `total`", bench.one("file.vardecl:total").move_to, "local")

@@ -9,8 +9,9 @@ from loopwright.aspects.points.written import Written
 from loopwright.aspects.program.program import is_header
 from loopwright.aspects.rewriting.attempts import commit, site_of
 from loopwright.aspects.rewriting.carrying import is_carried
-from loopwright.aspects.rewriting.names import fresh
+from loopwright.aspects.rewriting.names import fresh, own_name_edits
 from loopwright.aspects.rewriting.sites import NAMES, Site, declarations, defined, named_by, references
+from loopwright.aspects.rewriting.texts import Change
 from loopwright.aspects.rewriting.uses import changing_statics
 from loopwright.aspects.rewriting.whole_program import functions_of, is_whole
 from loopwright.source.written.tree import FUNCTIONS
@@ -47,7 +48,7 @@ def unshare(point: Written, tag: str, is_affected: Callable[[Site], bool]) -> di
     names: dict[str, str] = {}
     for each in copied:
         names[each.node.facts.identity] = fresh(root.program, f"{each.node.name}_{tag}", names.values())
-        clone(each, names[each.node.facts.identity])
+        clone(each, names[each.node.facts.identity], _keeping_own_name)
     if not names:
         return left
     own = {each.node.facts.identity for each in tree if each not in shared}
@@ -59,6 +60,11 @@ def unshare(point: Written, tag: str, is_affected: Callable[[Site], bool]) -> di
                     function.file.respell(function.at(node).name_span(), name)
     commit(root.program)
     return left
+
+
+def _keeping_own_name(function: Site) -> list[Change]:
+    body = function.node.child("body")
+    return own_name_edits(function, body) if body else []
 
 
 def own_data(tree: list[Site]) -> list[Site]:

@@ -22,7 +22,7 @@ from loopwright.aspects.rewriting.headers import (
 from loopwright.aspects.rewriting.names import own_name_edits, words_in
 from loopwright.aspects.rewriting.sites import Site, body_of, call_through, definition, reachable, references
 from loopwright.aspects.rewriting.texts import Change, changed, is_number, result_of, type_of, unqualified
-from loopwright.aspects.rewriting.uses import is_unchanged, names_of
+from loopwright.aspects.rewriting.uses import names_of
 from loopwright.source.written.tree import Node, Stretch
 
 Number = int | float
@@ -89,19 +89,15 @@ def _changes(values: Values, site: Site) -> list[Change]:
     if body := site.node.child("body"):
         indent = lines.indentation(site.file.text, site.node.start) + "    "
         used = {each: value for each, value in fixed.items() if each.name in words_in(site, body)}
-        declared = "".join(f"\n{indent}{_fixed(site, each, value)}" for each, value in used.items())
+        declared = "".join(f"\n{indent}{_fixed(each, value)}" for each, value in used.items())
         changes += [(Stretch(body.start + 1, body.start + 1), declared), *own_name_edits(site, body)]
     return changes
 
 
-def _fixed(site: Site, parameter: Node, value: Number) -> str:
+def _fixed(parameter: Node, value: Number) -> str:
     type_ = unqualified(type_of(parameter))
     cast = f"({type_.spelling})" if type_.plain.kind == "EnumType" else ""
-    in_pragma = any(
-        each.kind == "Pragma" and parameter.name in words_in(site, each) for each in site.node.descendants()
-    )
-    qualifier = "const " * (is_unchanged(parameter) and not in_pragma)
-    return f"{qualifier}{type_.declare(parameter.name)} = {cast}{_literal(value)};"
+    return f"{type_.declare(parameter.name)} = {cast}{_literal(value)};"
 
 
 def _literal(value: Number) -> str:

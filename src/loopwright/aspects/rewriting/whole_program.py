@@ -6,7 +6,16 @@ import re
 
 from loopwright.aspects.program.program import Program
 from loopwright.aspects.rewriting.names import all_words, pragmas_in
-from loopwright.aspects.rewriting.sites import Site, call_through, everything, outside_functions, reachable, references
+from loopwright.aspects.rewriting.sites import (
+    Site,
+    call_through,
+    definition,
+    everything,
+    outside_functions,
+    reachable,
+    references,
+)
+from loopwright.build.models.names import is_in_c_library
 from loopwright.source.written.tree import FUNCTIONS
 
 _THREADS = frozenset(
@@ -19,11 +28,16 @@ def functions_of(program: Program) -> list[Site]:
 
 
 def is_whole(program: Program) -> bool:
-    return any(each.node.name == "main" for each in functions_of(program))
+    """Whether `main` was given, and every function of the user's that the given files use."""
+    declared = (each.node for each in outside_functions(program) if each.node.kind in FUNCTIONS)
+    missing = (each for each in declared if each.kind == "FunctionDecl" and not definition(program, each))
+    has_main = any(each.node.name == "main" for each in functions_of(program))
+    own = (each for each in missing if not (each.facts.is_system or is_in_c_library(each.name)))
+    return has_main and not any(any(references(program, each)) for each in own)
 
 
 def check_all_uses_visible(entity: Site) -> None:
-    """A file that was not given may use what has external linkage, unless the program's `main` was given."""
+    """A file that was not given may use what has external linkage."""
     if entity.node.facts.is_external and not is_whole(entity.program):
         raise entity.refusal(f"other files may use `{entity.node.name}`; pass all of the program, or make it static")
 

@@ -59,9 +59,12 @@ def c_string(text: str) -> str:
     return '"' + "".join(chr(it) if it in plain else f"\\{it:03o}" for it in os.fsencode(text)) + '"'
 
 
+def is_in_c_library(name: str) -> bool:
+    with suppress(OSError, AttributeError):
+        return bool(ctypes.CDLL("libm.so.6")[name])  # this searches libc too
+    return False
+
+
 def _is_taken(name: str) -> bool:
     """A library that defined `select` or `gamma` would replace the system's for the whole program."""
-    with suppress(OSError, AttributeError):
-        ctypes.CDLL("libm.so.6")[name]  # this searches libc too
-        return True
-    return name in _TAKEN or bool(_TAKEN_FORMS.fullmatch(name))
+    return is_in_c_library(name) or name in _TAKEN or bool(_TAKEN_FORMS.fullmatch(name))
