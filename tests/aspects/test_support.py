@@ -69,3 +69,19 @@ def test_a_timed_loop_is_interchanged_under_a_test(tmp_path):
     weave(tmp_path, aspect(body), source=SUM, others={"guarded.h": GUARDED})
     assert "LW_APART" in (tmp_path / "out/p.c").read_text()
     assert output_of(tmp_path, "p.c") == "2\n"
+
+
+def test_a_woven_openmp_loop_is_optimised_whole_and_keeps_its_lines(tmp_path):
+    source = """#include <stdio.h>
+    double a[200][200] = {{3}}, c[200][200];
+    int main(void) {
+    #pragma omp parallel for
+        for (int i = 0; i < 200; i++)
+            for (int j = 0; j < 200; j++) c[i][j] += a[j][i];
+        printf("%g %d", c[0][0], __LINE__);
+    }"""
+    script = harness.write(tmp_path, aspect('select function.body end apply insert before ";\\n;"; end'), "a.lara")
+    program = harness.build_optimised(harness.write(tmp_path, source), tmp_path, ["-fopenmp", "--aspect", str(script)])
+    run = harness.run(program, force=True)
+    assert run.output == "3 7"
+    assert [(row["kernel"], row["calls"]) for row in run.trace] == [("program.c:5", 1)]

@@ -160,7 +160,7 @@ class Obstacles:
         if start is None:
             return first.span.start, ""
         text = self._text_of(first.span)
-        line = text.count(b"\n", 0, start) + 1
+        line = self._places.unit.location(self._places.file(first.span.path), start).presumed_line()
         return start, f"\n#line {line}\n" if next(tokens(text, start)).is_directive else ""
 
     def _attached(self, outline: Outline, first: s.Stmt) -> list[Pragma]:
@@ -182,7 +182,7 @@ class Obstacles:
         earlier = self._places.directives_in(file, 0, pragma.offset)[1 - _DEEPEST_IF :]
         starts = [pragma.offset, *(each.start for each in reversed(earlier))]
         start = next((at for at in starts if same_group(self._places.directives_in(file, at, first.span.start))), None)
-        if start is None or self._places.renumbers_lines(file):
+        if start is None:
             return None
         uses = self._macros.uses_in(file, start, first.span.start)
         expansions = (

@@ -16,7 +16,7 @@ from loopwright.source.kinds import FUNCTIONS, PREPROCESSING, RECORDS, Kind
 from loopwright.source.libclang import Cursor, Extent, Route, TranslationUnit
 from loopwright.source.span_index import SpanIndex
 from loopwright.source.syntax import Span
-from loopwright.source.tokens import Token, directive_name, directives, header_clauses, tokens
+from loopwright.source.tokens import Token, directives, header_clauses, tokens
 
 T = TypeVar("T")
 _START = attrgetter("start")
@@ -35,7 +35,6 @@ class Places:
         self._directives: dict[int, list[Token]] = {}
         self._bodies: dict[int, SpanIndex[Span]] = {}
         self._recent: dict[tuple[int, int], Span] = {}
-        self._renumbers: dict[int, bool] = {}
         self._use_ends: dict[tuple[int, int], int] = {}
 
     def path(self, file: int) -> Path:
@@ -62,12 +61,6 @@ class Places:
     def directives_in(self, file: int, start: int, end: int) -> list[Token]:
         found = self.directives(file)
         return found[bisect_left(found, start, key=_START) : bisect_left(found, end, key=_START)]
-
-    def renumbers_lines(self, file: int) -> bool:
-        def find() -> bool:
-            return any(name == b"line" or name.isdigit() for name in map(directive_name, self.directives(file)))
-
-        return self._remembered(self._renumbers, file, find)
 
     @staticmethod
     def _remembered(table: dict[int, T], file: int, compute: Callable[[], T]) -> T:
