@@ -1,6 +1,8 @@
 import pytest
 from loop_bench import Kernels
 
+from loopwright.aspects.loops import proof
+
 
 def over(body: str, before: str = "", after: str = "") -> str:
     return f" {before} for (int i = 0; i < n; i++) {{ {body} }} {after} "
@@ -79,3 +81,14 @@ def test_a_pointer_to_a_private_variable_is_found_at_run_time(tmp_path):
     bench.loops("pointed")[0].parallelize()
     assert "&t, char, 0, sizeof t" in bench.code("pointed")
     assert bench.agrees()
+
+
+def test_a_test_that_takes_too_long_to_work_out_is_given_up(tmp_path, monkeypatch):
+    def endless(*_):
+        while True:
+            pass
+
+    monkeypatch.setattr(proof, "conditions_of", endless)
+    monkeypatch.setattr(proof, "SECONDS", 0.05)
+    bench = Kernels(tmp_path, {"copy": over("a[i] = b[i];")})
+    bench.refuses(bench.loops("copy")[0].parallelize, "too intricate", "assume: true")

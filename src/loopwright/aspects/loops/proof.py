@@ -19,10 +19,13 @@ from loopwright.aspects.loops.draft import Change, Draft, Layout, Stretch, chang
 from loopwright.aspects.loops.nest import Nest
 from loopwright.aspects.loops.site import CHECKED, Site
 from loopwright.ir.refusal import Declined
+from loopwright.optimiser.isolation import release, within
 from loopwright.polyhedra.space import OverBudget, Space
 from loopwright.source import syntax as s
 
 OPERATIONS = 8_000_000
+SECONDS = 5.0
+"""Of processor time, for a test. One of isl's operations on its ranges may all but never end."""
 T = TypeVar("T")
 Judge = Callable[[Nest], tuple[Needs, T]]
 """Raises `Declined` unless the transformation is legal."""
@@ -141,9 +144,17 @@ def _attempt(site: Site, region: tuple[s.Stmt, ...], judge: Judge[T], liberties:
     nest, (needs, finding) = analysed(site, region, lambda each: (each, judge(each)))
     if liberties.assume and not needs.running:
         return Proof(site, finding)
-    space = Space()
-    with _budget(space):
-        found = conditions_of(nest, replace(needs, is_trusted=liberties.assume), space)
+
+    def conditions() -> list[Condition]:
+        space = Space()
+        with _budget(space):
+            return conditions_of(nest, replace(needs, is_trusted=liberties.assume), space)
+
+    found = within(SECONDS, conditions)
+    release()
+    if found is None:
+        reason = "the ranges of its subscripts are too intricate to work out in reasonable time"
+        raise Declined("too-complex", None, reason, "pass {assume: true} if its arrays are apart")
     return Proof(site, finding, region, tuple(found))
 
 
