@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import harness
-from weave_command import aspect, output_of, weave
+import pytest
+from weave_command import PROGRAM, aspect, command, output_of, weave
 
 import loopwright
 
@@ -85,3 +86,19 @@ def test_a_woven_openmp_loop_is_optimised_whole_and_keeps_its_lines(tmp_path):
     run = harness.run(program, force=True)
     assert run.output == "3 7"
     assert [(row["kernel"], row["calls"]) for row in run.trace] == [("program.c:5", 1)]
+
+
+def test_woven_files_can_be_woven_again(tmp_path):
+    script = aspect("""laraImport("lara.code.Timer"); select call{"blur"} end
+    apply new Timer().setPrint(false).time($call); end
+    apply dynamic par print("."); end""")
+    weave(tmp_path, script)
+    (tmp_path / "out").rename(tmp_path / "first")
+    assert not command(tmp_path, {}, "a.lara", "first/p.c", "-o", "out").errors
+    assert output_of(tmp_path, "p.c").count(".") == 4
+
+
+@pytest.mark.parametrize(("name", "argument"), [("Timing", "functions=blurr"), ("MultiVersion", "func=blurr")])
+def test_shipped_aspects_name_the_nearest_function(tmp_path, name, argument):
+    said = command(tmp_path, {"p.c": PROGRAM}, f"loopwright.{name}", "p.c", "--diff", "--arg", argument, status=2)
+    assert "did you mean `blur`?" in said.errors

@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 from loopwright.aspects.dynamic.calls import CallSite
@@ -20,6 +19,7 @@ from loopwright.aspects.program.statements import insert_before
 from loopwright.aspects.refusal import Refusal
 from loopwright.aspects.rewriting import constants
 from loopwright.aspects.rewriting import sites as rewriting
+from loopwright.aspects.rewriting.names import own_numbers
 from loopwright.source.written.tree import CALLS, FUNCTIONS, Node
 
 _SLOTS = 8
@@ -106,7 +106,7 @@ class Concurrent(Sequential):
 class Sites:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._names = program.notes.setdefault("dynamic names", count(1))
+        self._names = own_numbers(program)
         self._sites: dict[Written, Site] = {}
 
     def place(self, point: Written, moment: str, is_concurrent: bool, lagging: Collection[str]) -> Sequential:

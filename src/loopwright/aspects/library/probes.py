@@ -18,6 +18,7 @@ from loopwright.aspects.rewriting import constants
 from loopwright.aspects.rewriting.attempts import site_of
 from loopwright.aspects.rewriting.carrying import include_carried
 from loopwright.aspects.rewriting.jumps import entries, exits
+from loopwright.aspects.rewriting.names import own_numbers
 from loopwright.aspects.rewriting.sites import Site, within
 from loopwright.source.written.tree import FUNCTIONS, LABELS, Node
 
@@ -51,7 +52,7 @@ def measure(point: Written, header: Header, arguments: str, last: Written | None
 
     It gives the name of the variable with the figure, and the statement that sets it.
     """
-    number = point.program.notes["spans"] = point.program.notes.get("spans", -1) + 1
+    number = next(own_numbers(point.program))
     span, figure = f"lw_span_{number}", f"lw_measured_{number}"
     body = point.body if isinstance(point, Function) else point
     if body is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import count
 
@@ -28,6 +28,15 @@ def all_words(program: Program) -> set[str]:
 def fresh(program: Program, wanted: str, also_taken: Iterable[str] = ()) -> str:
     taken = all_words(program).union(also_taken)
     return next(name for k in count(1) if (name := wanted if k == 1 else f"{wanted}_{k}") not in taken)
+
+
+def own_numbers(program: Program) -> Iterator[int]:
+    """For names such as `lw_span_3`, of which a program that was woven before has some."""
+    if "own numbers" not in program.notes:
+        taken = (each for file in program.files.values() for each in re.findall(rb"\blw_\w+_(\d{1,9})\b", file.text))
+        program.notes["own numbers"] = count(max(map(int, taken), default=0) + 1)
+    numbers: Iterator[int] = program.notes["own numbers"]
+    return numbers
 
 
 def check_new(site: Site, name: str) -> None:

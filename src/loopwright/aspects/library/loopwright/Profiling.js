@@ -8,8 +8,14 @@ var Profiling = {
   functions(pattern) {
     const matches = ($it) => [$it.name, $it.qualifiedName].some((name) => RegExp(`^(?:${pattern})$`).test(name));
     const found = Query.search("function").get().filter(($it) => $it.isImplementation && matches($it) && !$it.isConstexpr);
-    if (!found.length) throw new Error(`no function that is defined here matches \`${pattern}\``);
+    if (!found.length) throw new Error(`no function that is defined here matches \`${pattern}\`${Profiling.suggestion(pattern)}`);
     return found;
+  },
+
+  /** The end of a message about a function that is not there. */
+  suggestion(name) {
+    const names = Query.search("function", { isImplementation: true }).get().map(($it) => $it.name);
+    return names.includes(name) ? "" : __lara.ask("suggest", String(name), names);
   },
 
   /** The arguments that each macro of lw_profile.h starts with. */
