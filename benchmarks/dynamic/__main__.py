@@ -1,4 +1,4 @@
-"""What a dynamic apply adds to each call, in processor time."""
+"""What a dynamic apply adds to each call, in the processor time of the calling thread."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.table import machine
 
 HERE = Path(__file__).parent
-BODIES = ("none", "change", "def", "count", "range")
+BODIES = ("none", "change", "def", "count", "range", "par")
 RUNS = 5
 
 

@@ -8,11 +8,17 @@ int sizes[SIZES];
 __attribute__((noipa)) int work(int n) { return n + 1; }
 __attribute__((noipa)) int work_small(int n) { return n + 1; }
 
+static double nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
+}
+
 int main(void) {
     long total = 0;
     for (int i = 0; i < SIZES; i++) sizes[i] = i % 128;
-    clock_t start = clock();
+    double start = nanoseconds();
     for (int i = 0; i < CALLS; i++) total += work(sizes[i % SIZES]);
-    printf("%f\n", 1e9 * (double)(clock() - start) / CLOCKS_PER_SEC / CALLS);
+    printf("%f\n", (nanoseconds() - start) / CALLS);
     return total == 0;
 }

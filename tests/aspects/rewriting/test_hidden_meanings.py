@@ -198,3 +198,12 @@ def test_fusing_hides_no_name_from_the_second_body(tmp_path):
 def test_main_is_not_the_whole_program_if_it_calls_what_was_not_given(tmp_path):
     bench = Bench(tmp_path, "int total; void add(void); int main(void) { total = 1; add(); return total; }")
     refused(bench, "other files may use `total`", bench.one("file.vardecl:total").move_to, "local")
+
+
+def test_nothing_goes_between_loops_that_openmp_collapses(tmp_path):
+    nest = "for (int i = 0; i < 4; i++) { for (int j = 0; j < 4; j++) a[i][j] = 0; }"
+    bench = Bench(tmp_path, f"void f(int a[4][4]) {{\n#pragma omp parallel for collapse(2)\n{nest} }}")
+    outer, inner = bench.select("loop")
+    refused(bench, "between the loops of `collapse", inner.insert, "before", "g();")
+    refused(bench, "between the loops of `collapse", outer.body.insert, "after", "g();")
+    inner.body.insert("before", "a[i][j]++;")

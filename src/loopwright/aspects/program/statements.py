@@ -24,6 +24,7 @@ from loopwright.source.written.tree import LABELS, NOTES, Node, Spanned, Stretch
 _DECLARES = re.compile(
     r"(?:^|[;}])\s*(?!(?:return|else|goto|do|delete|throw)\b)[A-Za-z_][\w:]*(?:\s+[A-Za-z_]|\s*[*&<])"
 )
+_COLLAPSE = re.compile(rb"\bcollapse\s*\(\s*(\d+)\s*\)")
 _STEP = "    "
 
 
@@ -56,6 +57,7 @@ def insert_after(file: SourceFile, node: Node, code: str) -> Edit:
 
 def insert_first(file: SourceFile, block: Node, code: str, side: Literal["first", "local"] = "first") -> Edit:
     """Inside a block's braces, behind whatever was inserted there before. Locals all go ahead of the rest."""
+    _check_not_collapsed(file, block, code)
     code = _with_cause(file, code)
     with file.editing(block):
         if block.naked:
@@ -68,6 +70,7 @@ def insert_first(file: SourceFile, block: Node, code: str, side: Literal["first"
 
 def insert_last(file: SourceFile, block: Node, code: str, beside: Sequence[Node] = ()) -> Edit:
     """It is indented like the nodes `beside` it, if those are not the block's own children."""
+    _check_not_collapsed(file, block, code)
     code = _with_cause(file, code)
     with file.editing(block):
         if block.naked:
@@ -179,6 +182,7 @@ def _make_room(file: SourceFile, member: Node, code: str, first: Node | None) ->
     holder = member.parent
     if holder is None:
         return ""
+    _check_not_collapsed(file, holder, code)
     if member.argument_of:
         _check_argument(file, member, code)
     if holder.naked:
@@ -195,6 +199,16 @@ def _make_room(file: SourceFile, member: Node, code: str, first: Node | None) ->
     if file.language == "c++" and holder.parent and holder.parent.kind == "SwitchStmt":
         _enclose_case(file, member)
     return "; " if (_follows_label(first) if first else member.kind in LABELS) else ""
+
+
+def _check_not_collapsed(file: SourceFile, body: Node, code: str) -> None:
+    """OpenMP allows nothing between the loops that it makes one."""
+    depth, inner = 1, body
+    while (loop := inner.parent) and loop.kind == "ForStmt" and loop.child("body") is inner and loop.parent:
+        found = _COLLAPSE.search(file.text, with_pragmas(file, loop).start, loop.start)
+        if found and depth < int(found[1]) and code_only(code.encode()).strip():
+            raise file.refusal(loop, f"nothing may stand between the loops of `{found[0].decode()}`")
+        depth, inner = depth + 1, loop.parent
 
 
 def _check_argument(file: SourceFile, member: Node, code: str) -> None:
