@@ -1,6 +1,7 @@
 """What holds for every test: private caches, and the marker `device`."""
 
 import os
+import sys
 from collections.abc import Iterator
 
 import harness
@@ -21,3 +22,10 @@ def _private_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
         patch.setenv("LOOPWRIGHT_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("POCL_CACHE_DIR", os.environ.get("POCL_CACHE_DIR") or str(shared / "pocl"))
         yield
+
+
+@pytest.fixture(autouse=True)
+def usual_recursion_limit(limit=sys.getrecursionlimit()):  # noqa: B008
+    """LARA's parser raises it for the rest of the process, and other tests count on running into it."""
+    yield
+    sys.setrecursionlimit(limit)

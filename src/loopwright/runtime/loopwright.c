@@ -76,6 +76,7 @@
 #include "parts/launchers.c"
 #include "parts/mpi.c"
 #include "parts/network.c"
+#include "parts/heap.c"
 #include "parts/stretches.c"
 #include "parts/state.h"
 #include "parts/needs.c"

@@ -157,9 +157,9 @@ def test_cxx_keeps_references_and_temporaries(tmp_path):
 
 
 def test_clang_builds_it_too(tmp_path):
-    harness.require("clang")
+    harness.require("clang-19")
     ran(tmp_path, 'select call{"say"}.arg end apply dynamic par print($arg.value); end', "say(1);")
-    harness.execute(["clang", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "out/p.c"], tmp_path)
+    harness.execute(["clang-19", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "out/p.c"], tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,10 @@ static void children(const char *self) {
 // What an MPI library might have changed.
 static void habits() {
     std::printf("%d %ld %.17g\n", std::rand(), random(), drand48());
-    for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGHUP, SIGUSR1})
-        std::printf("%d", std::signal(number, SIG_DFL) == SIG_DFL);
+    for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGHUP, SIGUSR1}) {
+        auto handler = std::signal(number, SIG_DFL);
+        std::printf("%d", handler == SIG_DFL || handler == SIG_IGN); // the latter under nohup
+    }
     sigset_t wanted;
     int number = 0;
     sigemptyset(&wanted), sigaddset(&wanted, SIGALRM);

@@ -8,7 +8,6 @@ from loopwright.model.check.compound import check_compound
 from loopwright.model.check.elementary import IDENTIFIER, check_elementary
 from loopwright.model.check.fields import check_fields
 from loopwright.model.check.findings import Findings, Place
-from loopwright.model.check.functions import check_functions
 from loopwright.model.check.hardware import check_hardware
 from loopwright.model.check.hierarchy import place_of, used_tasks
 from loopwright.model.check.openness import Openness
@@ -45,6 +44,8 @@ def check(model: Model, settings: Mapping[str, int] | None = None, *, code: bool
     check_hardware(arrays)
     findings.raise_any()
     if code:
+        from loopwright.model.check.functions import check_functions  # It brings the lifter and isl.
+
         findings.warnings += check_code(model)
         check_functions(arrays)
         findings.raise_any()

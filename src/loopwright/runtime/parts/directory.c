@@ -29,7 +29,7 @@ RARE static whereabouts blank_state(void) {
 RARE static void drop_state(whereabouts *old) {
     for (int n = 0; n < old->holders; n++) drop_list(&old->copies[n]);
     drop_list(&old->owners);
-    free(old->copies);
+    discard(old->copies);
     if (old->serial) directory.size -= old->size;
     *old = (whereabouts){0};
 }

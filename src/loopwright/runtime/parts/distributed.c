@@ -1,7 +1,7 @@
 /* The calls of distributed.h. */
 
 #define PAGE_UNIT ((uintptr_t)1 << 16) /* no system has larger pages */
-#define HEAP_HEADER 64
+#define OWN_HEADER 64
 
 static int can_distribute(void) { return network.size > 1 && !objection_to_caller(); }
 
@@ -69,11 +69,11 @@ PUBLIC RARE void *lw_intermediate(lw_company of, long bytes) {
         set_holding(1); /* the workers count as having it, so they must hear of any write on rank 0 */
         return array;
     }
-    char *block = bytes >= 0 ? malloc((size_t)bytes + HEAP_HEADER) : NULL;
+    char *block = bytes >= 0 ? map_memory(bytes + OWN_HEADER) : NULL;
     if (!block) return NULL;
-    lw_allocated(block, (size_t)bytes + HEAP_HEADER);
-    *bytes_of_array(block + HEAP_HEADER) = -1;
-    return block + HEAP_HEADER;
+    lw_allocated(block, (size_t)bytes + OWN_HEADER);
+    *bytes_of_array(block + OWN_HEADER) = -1;
+    return block + OWN_HEADER;
 }
 
 PUBLIC RARE void lw_undistribute(void *array) {
@@ -81,8 +81,8 @@ PUBLIC RARE void lw_undistribute(void *array) {
     if (!array) return;
     long bytes = *bytes_of_array(array);
     if (bytes < 0) {
-        lw_freeing((char *)array - HEAP_HEADER);
-        free((char *)array - HEAP_HEADER);
+        lw_freeing((char *)array - OWN_HEADER);
+        unmap_memory((char *)array - OWN_HEADER);
         return;
     }
     addresses area = extent_of(array, (size_t)bytes);

@@ -180,7 +180,7 @@ RARE static exchange *new_exchange(const pattern *step, const void *frame) {
     exchange *made = &exchanges.all[exchanges.made++ % MOST_EXCHANGES];
     int holders = sharing.holders;
     for (int n = 0; n < made->holders; n++) drop_list(&made->assignments[n].moves);
-    free(made->assignments);
+    discard(made->assignments);
     *made = (exchange){step->serial, directory.now->serial, .holders = holders,
                        .assignments = zeroed((size_t)holders * sizeof(assignment))};
     stretches *lacks = zeroed((size_t)holders * sizeof *lacks);
@@ -192,7 +192,7 @@ RARE static exchange *new_exchange(const pattern *step, const void *frame) {
     made->next = interned(state_after(step, lacks));
     made->after = made->next->serial;
     for (int n = 0; n < holders; n++) drop_list(&lacks[n]);
-    free(lacks);
+    discard(lacks);
     return made;
 }
 

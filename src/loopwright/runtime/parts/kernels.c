@@ -93,7 +93,7 @@ PUBLIC RARE long lw_most_parts(const lw_span *spans, int count) {
 /* ---- The kernel ---- */
 
 RARE static void close_shared_kernel(void) {
-    free(shared.tables), free(sharing.anchors);
+    discard(shared.tables), discard(sharing.anchors);
     if (shared.has_network) release_network();
     if (shared.outer_hold) lw_restore(shared.outer_hold);
     sharing.offer = NULL, sharing.count = 0;

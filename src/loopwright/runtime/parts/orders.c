@@ -49,7 +49,7 @@ RARE static int worst_of_all(char own) {
     char *all = zeroed((size_t)network.size), worst = 0;
     gather_everywhere(&own, 1, all);
     for (int n = 0; n < network.size; n++) worst = all[n] > worst ? all[n] : worst;
-    free(all);
+    discard(all);
     return worst;
 }
 
@@ -118,7 +118,7 @@ RARE static void send_assignments(const exchange *next, const lw_step *step) {
         if (work->moves.count) start_sending(n, work->moves.at, work->moves.count * (long)sizeof(stretch));
     }
     await_messages();
-    free(all);
+    discard(all);
 }
 
 /* `step` is null if the workers only move bytes. */

@@ -26,7 +26,7 @@ RARE static void drop_demands(pattern *old) {
 
 RARE static void drop_pattern(pattern *old) {
     drop_demands(old);
-    free(old->key), free(old->shares), free(old->demands);
+    discard(old->key), discard(old->shares), discard(old->demands);
     *old = (pattern){0};
 }
 

@@ -53,7 +53,7 @@ RARE static void tell_device(stretches group, int move, const holdings *owner, i
     if (move == FORGET) outdate_all(areas, count);
     if (move == PASS) pass_from(owner, areas, count);
     for (long n = 0; move == DROP && holder.mirrors && n < count; n++) drop_mirrors_in(areas[n]);
-    free(areas);
+    discard(areas);
 }
 
 /* Nothing that the device has is wanted any more. */

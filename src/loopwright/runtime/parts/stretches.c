@@ -7,15 +7,8 @@ typedef struct { stretch *at; long count, room; } stretches;
 /* A list that is freed on every way out of the enclosing block. */
 #define LOCAL __attribute__((cleanup(drop_list))) stretches
 
-RARE static void *resized(void *block, size_t bytes) {
-    if (!(block = realloc(block, bytes + !bytes))) fail_job("out of memory for sharing a kernel");
-    return block;
-}
-
-RARE static void *zeroed(size_t bytes) { return memset(resized(NULL, bytes), 0, bytes); }
-
 RARE static void drop_list(stretches *list) {
-    free(list->at);
+    discard(list->at);
     *list = (stretches){0};
 }
 
@@ -109,7 +102,7 @@ RARE static stretches united(stretches a, stretches b) {
 }
 
 static void replace_list(stretches *list, stretches with) {
-    free(list->at);
+    discard(list->at);
     *list = with;
 }
 
