@@ -2,9 +2,11 @@
 
 #define LONG_STRETCH (16L << 10)
 
-static int travels_alone(const stretch *move, addresses piece) {
-    int is_for_comparing = move->tag & COMPARED && ((move->tag & MOVE_BITS) == RECEIVE) == !network.rank;
-    return size_of(piece) >= LONG_STRETCH && !is_for_comparing;
+static int travels_alone(addresses piece) { return size_of(piece) >= LONG_STRETCH; }
+
+/* Rank 0 takes COMPARED bytes in beside its own, after the packet that comes with them. */
+static int lands_apart(const stretch *move, addresses piece) {
+    return !network.rank && move->tag == (RECEIVE | COMPARED) && travels_alone(piece);
 }
 
 /* Where rank 0 is about to send COMPARED bytes, this takes their pristine copy. */
@@ -30,23 +32,25 @@ RARE static void store_changes(char *place, char *pristine, const char *arrived,
     copy_bytes(pristine, arrived, bytes);
 }
 
-static long bytes_to_pack(stretches moves) {
+static long bytes_to_pack(stretches moves, int with_landings) {
     const tract *around;
     long bytes = 0;
     FOR_EACH_IN(it, moves)
         if ((it->tag & MOVE_BITS) == SEND || (it->tag & MOVE_BITS) == RECEIVE)
-            FOR_EACH_PIECE(piece, around, it->area) bytes += travels_alone(it, piece) ? 0 : size_of(piece);
+            FOR_EACH_PIECE(piece, around, it->area)
+                bytes += !travels_alone(piece) || (with_landings && lands_apart(it, piece)) ? size_of(piece) : 0;
     return bytes;
 }
 
-/* Returns the end of its packet. */
+/* Returns the end of its memory. */
 static char *start_group(stretches group, char *packet) {
     const tract *around;
     int peer = group.at->holder, is_sent = move_of(group) == SEND;
-    char *next = packet;
+    char *next = packet, *landing = packet + bytes_to_pack(group, 0);
     FOR_EACH_IN(it, group) FOR_EACH_PIECE(piece, around, it->area) {
         char *place = is_sent ? source_of(it, around, piece) : working_place(around, piece.first);
-        if (travels_alone(it, piece)) {
+        if (lands_apart(it, piece)) place = landing, landing += size_of(piece);
+        if (travels_alone(piece)) {
             start_message(peer, is_sent, place, size_of(piece));
             continue;
         }
@@ -54,13 +58,13 @@ static char *start_group(stretches group, char *packet) {
         next += size_of(piece);
     }
     if (next > packet) start_message(peer, is_sent, packet, next - packet);
-    return next;
+    return landing;
 }
 
 /* Returns the memory of the packets. */
 static char *start_moves(stretches moves, int has_device) {
     const tract *around;
-    long bytes = bytes_to_pack(moves);
+    long bytes = bytes_to_pack(moves, 1);
     char *packets = bytes ? borrow_memory(FOR_PACKETS, bytes) : NULL, *next = packets;
     if (bytes && !packets) fail_job("out of memory for messages");
     FOR_EACH_GROUP(group, moves) {
@@ -76,14 +80,16 @@ static char *start_moves(stretches moves, int has_device) {
 
 static const char *unpack(stretches group, const char *packet) {
     const tract *around;
+    const char *landing = packet + bytes_to_pack(group, 0);
     FOR_EACH_IN(it, group) FOR_EACH_PIECE(piece, around, it->area) {
-        if (travels_alone(it, piece)) continue;
+        if (travels_alone(piece) && !lands_apart(it, piece)) continue;
+        const char **from = travels_alone(piece) ? &landing : &packet;
         char *place = working_place(around, piece.first);
-        if (network.rank || !(it->tag & COMPARED)) copy_bytes(place, packet, size_of(piece));
-        else store_changes(place, in_tract(around, piece.first), packet, size_of(piece));
-        packet += size_of(piece);
+        if (network.rank || !(it->tag & COMPARED)) copy_bytes(place, *from, size_of(piece));
+        else store_changes(place, in_tract(around, piece.first), *from, size_of(piece));
+        *from += size_of(piece);
     }
-    return packet;
+    return landing;
 }
 
 static void finish_moves(stretches moves, char *packets, int has_device) {
@@ -91,7 +97,7 @@ static void finish_moves(stretches moves, char *packets, int has_device) {
     await_messages();
     FOR_EACH_GROUP(group, moves) {
         int move = move_of(group);
-        if (move == SEND) next += bytes_to_pack(group);
+        if (move == SEND) next += bytes_to_pack(group, 1);
         if (move == RECEIVE) next = unpack(group, next);
         int is_news = move == RECEIVE || move == FORGET || (move == BROADCAST && network.rank);
         if (has_device && (is_news || move == DROP)) tell_device(group, is_news ? FORGET : DROP, NULL, 1);
