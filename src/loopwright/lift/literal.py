@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from loopwright.ir.expr import Array, Poly, Symbol
 from loopwright.ir.kernel import Kernel
@@ -20,7 +21,7 @@ from loopwright.lift.jumps import mapped
 from loopwright.lift.liveness import liveness_of, mentions
 from loopwright.lift.memory import Memory
 from loopwright.lift.periods import with_affine_reads
-from loopwright.lift.region import MOST_ATTEMPTS, kernel_of, unsettled
+from loopwright.lift.region import kernel_of, retried, unsettled
 from loopwright.lift.scopes import Scopes
 from loopwright.lift.statements import Statements
 from loopwright.lift.store import Store
@@ -65,15 +66,7 @@ def lift_literally(
     unit: Unit, function: s.Function, statements: Sequence[s.Stmt]
 ) -> tuple[Kernel, Sequence[s.Variable]]:
     """With all the variables that it uses. Raises `Declined`."""
-    hindsight = Hindsight(even_rows=False)
-    for _ in range(MOST_ATTEMPTS):
-        try:
-            return _attempt(unit, function, statements, hindsight)
-        except Retry as retry:
-            hindsight = retry.hindsight
-        except RecursionError:
-            break
-    raise Declined("too-large", statements[0].span, "the loop, with the functions that it calls, is too intricate")
+    return retried(partial(_attempt, unit, function, statements), Hindsight(even_rows=False), statements[0].span)
 
 
 def _attempt(

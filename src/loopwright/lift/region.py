@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from loopwright.ir.context import EVERYWHERE, placed
 from loopwright.ir.kernel import Assumption, Cell, Claim, Derivation, Kernel
@@ -29,19 +31,24 @@ from loopwright.source import syntax as s
 from loopwright.source.unit import Directive
 
 MOST_ATTEMPTS = 24
+Lifted = TypeVar("Lifted")
 
 
 def lift(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], even_rows: bool = True) -> Kernel:
     """Raises `Declined` with the first thing that stands in the way."""
-    hindsight = Hindsight(even_rows=even_rows)
+    return retried(partial(_attempt, unit, function, statements), Hindsight(even_rows=even_rows), statements[0].span)
+
+
+def retried(attempt: Callable[[Hindsight], Lifted], hindsight: Hindsight, place: s.Span) -> Lifted:
+    """Tries again with what each attempt has learned, until one needs no more."""
     for _ in range(MOST_ATTEMPTS):
         try:
-            return _attempt(unit, function, statements, hindsight)
+            return attempt(hindsight)
         except Retry as retry:
             hindsight = retry.hindsight
         except RecursionError:
             break
-    raise Declined("too-large", statements[0].span, "the loop, with the functions that it calls, is too intricate")
+    raise Declined("too-large", place, "the loop, with the functions that it calls, is too intricate")
 
 
 def _attempt(unit: Unit, function: s.Function, statements: Sequence[s.Stmt], hindsight: Hindsight) -> Kernel:

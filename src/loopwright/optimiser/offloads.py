@@ -24,17 +24,17 @@ SECONDS = 5.0
 
 
 def with_other_paths(plan: Plan, kernel: Kernel, references: Sequence[Reference], options: Options) -> Plan:
-    used = {each.symbol for each in plan.arguments}
+    used, blocked = {each.symbol for each in plan.arguments}, blocked_work(plan.gains)
     if options.device:
         try:
             made = _offload(plan, kernel, references)
-            plan = replace(plan, offload=replace(made, cost=made.cost._replace(blocked_work=blocked_work(plan.gains))))
+            plan = replace(plan, offload=replace(made, cost=made.cost._replace(blocked_work=blocked)))
             used |= made.symbols
         except Declined as why:
             plan = replace(plan, stays_on_cpu=why.reason)
     try:
         parts = _partition(plan, kernel, references, has_ranks=options.target == "mpi")
-        cost = parts.cost._replace(blocked_when_whole=blocked_work(plan.gains))
+        cost = parts.cost._replace(blocked_when_whole=blocked)
         plan = replace(plan, partition=replace(parts, cost=cost))
         used |= parts.symbols.union(*(each.symbols for each in cost))
     except Declined as why:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from loopwright.ir.build import TRUE
 from loopwright.ir.expr import Array
 from loopwright.ir.kernel import Argument
-from loopwright.ir.tree import THREAD, Node, arrays, free_symbols, reads
+from loopwright.ir.tree import THREAD, Node, arrays, reads
 from loopwright.options import Options
 from loopwright.plan.device.offload import Offload
 from loopwright.plan.device.rows import pitch_of
@@ -147,11 +147,8 @@ class _Step:
 
     def _on_cpu(self) -> Iterator[str]:
         loops, text = self._task.on_cpu, self._text
-        used = free_symbols((*loops.sizes, *loops.body)).union(
-            *(it.symbols for each in loops.buffers for it in each.lengths)
-        )
-        yield from [f"long {THREADS} = lw_threads();"] * (THREADS in used)
-        yield from [f"long {THREAD} = 0;"] * (THREAD in used)
+        yield from [f"long {THREADS} = lw_threads();"] * (THREADS in loops.symbols)
+        yield from [f"long {THREAD} = 0;"] * (THREAD in loops.symbols)
         yield from size_lines(loops.sizes, text)
         if loops.buffers:
             yield from reservations(loops.buffers, text)

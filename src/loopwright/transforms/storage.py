@@ -47,6 +47,11 @@ class Buffer:
     lengths: tuple[Poly, ...]
     """Their product is its size in bytes."""
 
+    @property
+    def elements(self) -> Poly:
+        """Where the last length is an element's size."""
+        return prod(self.lengths[:-1], start=ONE)
+
 
 @dataclass(frozen=True)
 class Stored:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from math import prod
 
 from loopwright.concepts.pivoting import Pivoting
 from loopwright.ir.build import FALSE, holds, index, select
-from loopwright.ir.expr import ONE, ZERO, Array, Op, Poly
+from loopwright.ir.expr import ZERO, Array, Op, Poly
 from loopwright.ir.kernel import Kernel
 from loopwright.ir.names import Names
 from loopwright.ir.refusal import Declined
@@ -138,7 +137,7 @@ def _holding(launched: Loop, units: Sequence[Statement]) -> Sequence[Statement]:
 
 def _extent(array: Array, guard: Guard, buffers: Sequence[Buffer], launcher: Launcher) -> Extent:
     if buffer := next((each for each in buffers if each.base == array.base), None):
-        return Extent(ZERO, prod(buffer.lengths[:-1], start=ONE))
+        return Extent(ZERO, buffer.elements)
     footprint = next(each for each in guard.footprints if each.array == array)
     if footprint.array and footprint.array.table:
         raise Declined("device", None, f"threads would need copies of the rows of {array.label}")

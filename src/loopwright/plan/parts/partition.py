@@ -71,6 +71,12 @@ class Loops:
     buffers: tuple[Buffer, ...]
     body: Block
 
+    @cached_property
+    def symbols(self) -> set[Symbol]:
+        """All that they use."""
+        lengths = (length.symbols for each in self.buffers for length in each.lengths)
+        return free_symbols((*self.sizes, *self.body)).union(*lengths)
+
 
 @dataclass(frozen=True)
 class Shares:
@@ -110,9 +116,7 @@ class Task(Node):
     def values(self) -> tuple[Symbol, ...]:
         """All that it takes from the leader, beginning with the key."""
         loops = self.on_cpu
-        used = free_symbols((*loops.sizes, *loops.body))
-        used |= {it for each in loops.buffers for length in each.lengths for it in length.symbols}
-        used |= self.on_device.symbols if self.on_device else set()
+        used = loops.symbols | (self.on_device.symbols if self.on_device else set())
         own = {each.symbol for each in (*loops.sizes, *(self.on_device.sizes if self.on_device else ()))}
         return (*self.key, *_given(used - own - set(self.key)))
 

@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
-from math import prod
 
 from loopwright.ir.build import apply, compare, conjunction, holds, index, select
 from loopwright.ir.context import Context
-from loopwright.ir.expr import ONE, ZERO, Access, Array, Const, Expr, Op, Poly, Symbol
+from loopwright.ir.expr import ZERO, Access, Array, Const, Expr, Op, Poly, Symbol
 from loopwright.ir.kernel import Kernel
 from loopwright.ir.names import Names
 from loopwright.ir.refusal import Declined
@@ -146,7 +145,7 @@ class _Planner:
 
     def _offsets_of(self, array: Array) -> Expr:
         if buffer := self._buffers.get(array):
-            return between(ZERO, prod(buffer.lengths[:-1], start=ONE) - 1)
+            return between(ZERO, buffer.elements - 1)
         if array.name in (each.array.name for each in self._guard.footprints if each.array and each.rows):
             raise Declined("whole", None, f"threads would need copies of the rows of {array.label}")
         return between(*self._ends(array, self._guard.offsets_of(array)))
